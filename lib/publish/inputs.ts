@@ -14,6 +14,8 @@ export const isReadWhole = ({
 }: Ledger): string => `not exists (select 1 from ${parts} r where r.read_id = p.read_id
   and (r.state = 'pending' or r.state = 'staged' and r.figures is not null))`;
 
+export const rowsOf = (parts: readonly Part[]): number => parts.reduce((sum, part) => sum + part.rows_read, 0);
+
 /** The parts of each input, in the order in which they first come. */
 export const byInput = (parts: readonly Part[]): Part[][] => [...groupBy(parts, inputIdOf).values()];
 

@@ -3,7 +3,7 @@ import type { Transaction } from '../databases/database.ts';
 import type { Part } from '../ledger/part.ts';
 import { saveProgress } from '../ledger/steps.ts';
 import type { StoredWarehouse } from '../ledger/warehouse.ts';
-import { byInput } from './inputs.ts';
+import { byInput, rowsOf } from './inputs.ts';
 import { answerRefusal, type Attempt } from './refuse.ts';
 
 /** Each try takes a worker's whole time, so a step shrinks fast, and not for ever. */
@@ -12,8 +12,6 @@ const MOST_SHRINKING = SHRINKS_BY ** 3;
 
 const TOO_SLOW =
   'The step ran out of time, and could not be made smaller. Look for a session that blocks it, split the input, or load it from the command line.';
-
-const rowsOf = (parts: readonly Part[]): number => parts.reduce((sum, part) => sum + part.rows_read, 0);
 
 /** As many of the first inputs as have at most so many rows, and at least one. */
 export function inputsWithin(inputs: readonly Part[][], mostRows: number): readonly Part[][] {

@@ -4,12 +4,12 @@ import { idsOf, type Part } from '../ledger/part.ts';
 import type { StepId } from '../ledger/steps.ts';
 import { type DimensionLayout, type FactLayout, parentsFirst, type Target } from '../schema/layout.ts';
 import type { Batch } from './batch.ts';
-import { buildDeferredIndexes, declareReferences } from './deferred-indexes.ts';
 import { findDeliveries, type Tables } from './deliveries/log.ts';
 import { moveFacts } from './dimensions/move-facts.ts';
 import { publishDimension } from './dimensions/publish-dimension.ts';
 import { publishFact, settleAbsent } from './facts/publish-fact.ts';
 import { finishBatch } from './finish.ts';
+import { declareReferences, indexNow, indexSteps } from './index-steps.ts';
 import { findDoubted } from './members/doubts.ts';
 import { forgetUnmentioned } from './members/forget.ts';
 import { inferMembers } from './members/infer.ts';
@@ -39,13 +39,17 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
   const steps: Step[] = [
     ...parentsFirst(layout).flatMap((dimension) => dimensionSteps(dimension, feeding(dimension), '')),
     { phase: 'inferred', name: 'infer', target: '', parts: arriving, divisible: true, run: inferMembers },
-    ...layout.facts.flatMap((fact) => factSteps(fact, feeding(fact), '')),
   ];
+  for (const fact of layout.facts) steps.push(...(await factSteps(tables, fact, feeding(fact), '')));
   // Facts leave first, so that no member is inferred for a row that is about to go.
   for (const target of leaving.length > 0 ? [...layout.facts, ...parentsFirst(layout).reverse()] : []) {
     const logged = new Set(idsOf(await findDeliveries(tables, target, raw(among('l.part_id', idsOf(leaving))))));
     const own = leaving.filter(({ part_id }) => logged.has(part_id));
-    steps.push(...(target.kind === 'fact' ? factSteps(target, own, ' back') : dimensionSteps(target, own, ' back')));
+    steps.push(
+      ...(target.kind === 'fact'
+        ? await factSteps(tables, target, own, ' back')
+        : dimensionSteps(target, own, ' back')),
+    );
   }
   for (const target of await findDoubted(tables)) {
     const run = (batch: Batch): Promise<void> => forgetUnmentioned({ ...batch, parts }, target);
@@ -71,13 +75,18 @@ function dimensionSteps(dimension: DimensionLayout, parts: readonly Part[], suff
   ];
 }
 
-function factSteps(fact: FactLayout, parts: readonly Part[], suffix: string): Step[] {
+async function factSteps(tables: Tables, fact: FactLayout, parts: readonly Part[], suffix: string): Promise<Step[]> {
   if (parts.length === 0) return [];
   const step = { phase: 'facts', target: fact.name } as const;
   const reads = parts.filter((part) => part.kind === 'read' && part.is_full);
-  const steps: Step[] = [
-    { ...step, name: `rows${suffix}`, parts, divisible: true, run: (batch) => publishFact(batch, fact) },
-  ];
+  const publish = async (batch: Batch): Promise<void> => {
+    await indexNow(batch, fact);
+    await publishFact(batch, fact);
+    // The mirror looks for the rows in this same step.
+    if (fact.table) await indexNow(batch, fact);
+  };
+  const steps: Step[] = [{ ...step, name: `rows${suffix}`, parts, divisible: true, run: publish }];
+  if (suffix === '') steps.push(...(await indexSteps(tables, fact, parts)));
   if (reads.length > 0 && !fact.replaces && (fact.missing === 'delete' || suffix !== ''))
     steps.push({
       ...step,
@@ -86,7 +95,5 @@ function factSteps(fact: FactLayout, parts: readonly Part[], suffix: string): St
       bounded: true,
       run: (batch) => settleAbsent(batch, fact),
     });
-  if (suffix === '')
-    steps.push({ ...step, name: 'indexes', parts: [], run: (batch) => buildDeferredIndexes(batch, fact) });
   return steps;
 }

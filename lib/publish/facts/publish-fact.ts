@@ -1,12 +1,10 @@
 // Brings a fact in line with its standing deliveries, where a batch's parts arrive or leave.
 import { analyze, INT, type Materialize, sql, withTemporaries } from '../../databases/sql.ts';
-import { buildIndexes } from '../../ledger/indexes.ts';
 import { idsOf, type Part } from '../../ledger/part.ts';
 import { STAYS } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups, takesSnapshots } from '../../schema/layout.ts';
 import { isMirrored } from '../../schema/mirror.ts';
-import { displacedTable, factTable } from '../../schema/star-tables.ts';
-import { tablesOf } from '../../schema/target-tables.ts';
+import { displacedTable } from '../../schema/star-tables.ts';
 import { type Batch, unlogged } from '../batch.ts';
 import { without } from '../deliveries/chains.ts';
 import { fileOf, findDeliveries } from '../deliveries/log.ts';
@@ -28,7 +26,7 @@ const MANY_FACTS = 10_000;
 
 /** One transaction, so that a file appears, is replaced or goes all at once. */
 export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
-  const { tx, ledger, layout } = batch;
+  const { tx, layout } = batch;
   return withTemporaries(tx, async (materialize) => {
     const parts = await unlogged(batch, fact);
     // Even a delivery that repeats every row has to meet those that something else has added.
@@ -54,8 +52,6 @@ export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
       ...idsOf(succeeded),
     ]);
     await recordFactChanges(batch, fact, settlement, { added, replaced: succeeded });
-    for (const table of tablesOf(layout, fact)) await buildIndexes(tx, ledger, table);
-    if (added >= MANY_FACTS) await analyze(tx, tx.dialect.table(factTable(layout, fact)));
     if (total(settlement) >= MANY_FACTS) await analyze(tx, tx.dialect.table(displacedTable(layout, fact)));
   });
 }

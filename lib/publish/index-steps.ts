@@ -1,0 +1,64 @@
+// A fact gets its indexes and statistics after its rows, in steps of their own.
+import { analyze, anyRow, query, raw, sql } from '../databases/sql.ts';
+import { buildIndexes, missingIndexes } from '../ledger/indexes.ts';
+import type { Part } from '../ledger/part.ts';
+import { buildForeignKeys } from '../migrate/foreign-keys.ts';
+import type { FactLayout } from '../schema/layout.ts';
+import { factTable, type StarIndex } from '../schema/star-tables.ts';
+import { tablesOf } from '../schema/target-tables.ts';
+import type { Batch } from './batch.ts';
+import type { Tables } from './deliveries/log.ts';
+import { rowsOf } from './inputs.ts';
+import type { Step } from './steps.ts';
+
+/** Past this many rows an index is not put off any longer, so that building it still fits in one step. */
+const MOST_UNINDEXED_ROWS = 20_000_000;
+const MANY_FACTS = 10_000;
+
+/** The steps that follow the arrival of these parts. After a fact's first load there is seldom more than one. */
+export async function indexSteps(tables: Tables, fact: FactLayout, parts: readonly Part[]): Promise<Step[]> {
+  const { tx, ledger, layout } = tables;
+  const table = factTable(layout, fact);
+  const [own, ...others] = await missingIndexes(tx, ledger, tablesOf(layout, fact));
+  const step = { phase: 'facts', target: fact.name, parts: [] } as const;
+  const steps: Step[] = [];
+  if (rowsOf(parts) >= MANY_FACTS)
+    steps.push({ ...step, name: 'statistics', run: (batch) => analyze(batch.tx, tx.dialect.table(table)) });
+  for (const index of own!.indexes)
+    steps.push({ ...step, name: `index ${index.name}`, run: (batch) => buildWhenDue(batch, fact, index) });
+  if (others.some(({ indexes }) => indexes.some(({ deferred }) => !deferred))) {
+    const run = async (batch: Batch): Promise<void> => {
+      for (const other of others) await buildIndexes(batch.tx, ledger, other);
+    };
+    steps.push({ ...step, name: 'indexes', run });
+  }
+  return steps;
+}
+
+/** For work that looks for a fact's rows before those steps have come. */
+export async function indexNow({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<void> {
+  for (const table of await missingIndexes(tx, ledger, tablesOf(layout, fact)))
+    if (table.indexes.some(({ deferred }) => !deferred) && (await anyRow(tx, tx.dialect.table(table)))) {
+      await buildIndexes(tx, ledger, table);
+      await analyze(tx, tx.dialect.table(table));
+    }
+}
+
+/** A deferred index waits until nothing more is on its way into the fact. */
+async function buildWhenDue({ tx, ledger, layout }: Batch, fact: FactLayout, index: StarIndex): Promise<void> {
+  const ofFeeds = sql`${raw(ledger.parts)} where feed in (${fact.feeds})`;
+  if (index.deferred && (await anyRow(tx, sql`${ofFeeds} and state in ('pending', 'staged')`))) {
+    const [soFar] = await query(
+      tx,
+      sql`select sum(cast(rows_read as bigint)) as n from ${ofFeeds} and state in ('loaded', 'publishing')`,
+    );
+    if (Number(soFar!.n) < MOST_UNINDEXED_ROWS) return;
+  }
+  await buildIndexes(tx, ledger, { ...factTable(layout, fact), indexes: [index] }, { deferredToo: true });
+}
+
+/** Declares the foreign keys, once nothing more is on its way. */
+export async function declareReferences({ tx, ledger, layout }: Batch): Promise<void> {
+  if (!(await anyRow(tx, `${ledger.parts} where state in ('pending', 'staged')`)))
+    await buildForeignKeys(tx, ledger, layout);
+}
