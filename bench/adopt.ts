@@ -1,7 +1,7 @@
 // Adopting a star that something else has loaded, and a small load into it.
 import { join } from 'node:path';
 import { type Bench, report, timeCommand, timeLoad } from './measure.ts';
-import { dropSchemas } from './postgres.ts';
+import { dropSchemas, expectRows } from './warehouse.ts';
 import { by, ITEMS_ONLY, rowsOf, sale, SALE_COLUMNS, SCHEMA, STAR_ITEMS, writeCsv, writeModel } from './workloads.ts';
 
 const MODEL = {
@@ -40,10 +40,9 @@ export async function adopt({ url, db, folder, rows = 1_000_000 }: Bench): Promi
   ])
     await db.query(statement);
   const model = writeModel(folder, MODEL);
-  report(`adopt: ${rows} facts`, await timeCommand(url, model, 'adopt'));
+  report(`adopt: ${rows} facts`, await timeCommand(url, model, ['adopt']));
   await writeCsv(join(folder, 'inbox/sales/more.csv'), Object.keys(SALE_COLUMNS), rowsOf(rows, rows + 1000, sale));
   const cost = await timeLoad(url, model, join(folder, 'inbox'));
-  const [row] = await db.query(`select count(*) as n from ${SCHEMA}.sales`);
-  if (Number(row!.n) !== rows + 1000) throw new Error(`The table has ${row!.n} rows`);
+  await expectRows(db, 'sales', rows + 1000);
   report('adopt: 1000 more', cost);
 }

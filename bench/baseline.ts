@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
 import pg from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
-import type { Cost } from './measure.ts';
+import { type Cost, timeWork } from './measure.ts';
 
 export const BASELINE_SCHEMA = 'starload_baseline';
 
@@ -37,12 +37,22 @@ export const changedItems = (file: string): Step[] => [
    select a.sku, a.title, a.family, a.cost, a.since, ${OPEN} from arrival a join item i on i.sku = a.sku and i.ends = a.since`,
 ];
 
-export const wholeStar = (itemsFile: string, salesFile: string): Step[] => [
-  ...firstItems(itemsFile),
+const sales = (file: string): Step[] => [
   'create temporary table sold (ticket int, sku text, branch text, tender text, sold date, sent date, units int, net numeric(19,4))',
-  { table: 'sold', file: salesFile },
+  { table: 'sold', file },
   'analyze sold',
   `insert into item (sku, starts, ends) select sku, date '1900-01-01', ${OPEN} from (select sku from sold except select sku from item) unknown`,
+];
+
+const INSERT_SALES = `
+  insert into sales select s.ticket, i.item_key, b.branch_key, t.tender_key, c.day_key, coalesce(d.day_key, -1), s.units, s.net
+  from sold s join item i on i.sku = s.sku and s.sold >= i.starts and s.sold < i.ends
+  join branch b on b.branch = s.branch join tender t on t.tender = s.tender
+  join calendar c on c.day = s.sold left join calendar d on d.day = s.sent`;
+
+export const wholeStar = (itemsFile: string, salesFile: string): Step[] => [
+  ...firstItems(itemsFile),
+  ...sales(salesFile),
   ...['branch', 'tender'].map(
     (name) =>
       `create table ${name} as select (row_number() over ())::int as ${name}_key, ${name} from sold group by ${name}`,
@@ -50,15 +60,19 @@ export const wholeStar = (itemsFile: string, salesFile: string): Step[] => [
   `create table calendar as select n as day_key, date '2024-01-01' + n as day from generate_series(0, 400) n`,
   'analyze item, branch, tender, calendar',
   'create table sales (ticket int primary key, item_key int, branch_key int, tender_key int, sold_key int, sent_key int, units int, net numeric(19,4))',
-  `insert into sales select s.ticket, i.item_key, b.branch_key, t.tender_key, c.day_key, coalesce(d.day_key, -1), s.units, s.net
-   from sold s join item i on i.sku = s.sku and s.sold >= i.starts and s.sold < i.ends
-   join branch b on b.branch = s.branch join tender t on t.tender = s.tender
-   join calendar c on c.day = s.sold left join calendar d on d.day = s.sent`,
+  INSERT_SALES,
+];
+
+const OVERWRITTEN = ['item_key', 'branch_key', 'tender_key', 'sold_key', 'sent_key', 'units', 'net'];
+
+export const laterSales = (file: string): Step[] => [
+  ...sales(file),
+  `${INSERT_SALES} order by s.ticket
+   on conflict (ticket) do update set ${OVERWRITTEN.map((name) => `${name} = excluded.${name}`).join(', ')}`,
 ];
 
 /** Runs the steps in one transaction, on a new connection. */
-export async function timeBaseline(url: string, steps: readonly Step[]): Promise<Cost> {
-  const start = performance.now();
+async function runSteps(url: string, steps: readonly Step[]): Promise<void> {
   const client = new pg.Client(url);
   await client.connect();
   try {
@@ -72,5 +86,7 @@ export async function timeBaseline(url: string, steps: readonly Step[]): Promise
   } finally {
     await client.end();
   }
-  return { seconds: (performance.now() - start) / 1000, megabytes: 0 };
 }
+
+export const timeBaseline = (url: string, steps: readonly Step[]): Promise<Cost> =>
+  timeWork(() => runSteps(url, steps));

@@ -1,16 +1,39 @@
+// Each workload generates its inputs, and checks its result before it reports a time.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { openServer } from '../lib/databases/open.ts';
 import { adopt } from './adopt.ts';
+import { features } from './features.ts';
+import { inspect } from './inspect.ts';
+import { lambda } from './lambda.ts';
+import { csv, joined, many, scd, small, star, wide } from './loads.ts';
 import type { Bench } from './measure.ts';
-import { dropSchemas, joined, many, scd, small, star, wide } from './postgres.ts';
+import { again, daily, embedded, versions } from './nightly.ts';
 import { reader } from './reader.ts';
 import { tds } from './tds.ts';
+import { dropSchemas } from './warehouse.ts';
 
 const WORKLOADS: Record<string, Record<string, (bench: Bench) => Promise<void>>> = {
-  postgres: { star, scd, many, wide, reader, small, joined, adopt },
+  postgres: {
+    star,
+    again,
+    scd,
+    versions,
+    daily,
+    embedded,
+    csv,
+    many,
+    wide,
+    reader,
+    small,
+    joined,
+    adopt,
+    features,
+    inspect,
+    lambda,
+  },
   mssql: { tds },
 };
 

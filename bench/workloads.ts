@@ -1,6 +1,6 @@
 // Generated inputs. Each row is a function of its number, so every run loads the same data.
 import { createWriteStream, mkdirSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { setImmediate as yieldToWriter } from 'node:timers/promises';
 import ExcelJS from 'exceljs';
@@ -25,9 +25,10 @@ export const SALE_COLUMNS = {
   units: 'int',
   net: 'decimal(19,4)',
 };
+export const [ITEM_HEADER, SALE_HEADER] = [Object.keys(ITEM_COLUMNS), Object.keys(SALE_COLUMNS)];
 export const STAR_ITEMS = 20_000;
 
-const day = (offset: number): Date => new Date(Date.UTC(2024, 0, 1 + offset));
+export const day = (offset: number): Date => new Date(Date.UTC(2024, 0, 1 + offset));
 
 /** A number below `limit` that looks random. */
 export function pick(row: number, salt: number, limit: number): number {
@@ -56,6 +57,21 @@ export function sale(n: number): Row {
     1 + pick(n, 5, 9),
     (100 + pick(n, 6, 500_000)) / 100,
   ];
+}
+
+/** How many of the sales that follow the first `rows` are corrections, and how many are new. */
+export const laterCounts = (rows: number): { corrected: number; added: number } => ({
+  corrected: Math.floor(rows / 5),
+  added: Math.floor(rows / 2) - Math.floor(rows / 5),
+});
+
+/** One of half as many sales again, which come in no order. */
+export function laterSale(rows: number, n: number): Row {
+  const { corrected, added } = laterCounts(rows);
+  // Multiplying by a prime that is larger than the count gives each place once.
+  const place = (n * 179_424_673) % (corrected + added);
+  const ticket = place < corrected ? 5 * place + pick(place, 10, 5) : rows + place - corrected;
+  return [ticket + 1, ...sale(rows + n).slice(1)];
 }
 
 export function* rowsOf(from: number, to: number, row: (n: number) => Row): Generator<Row> {
@@ -92,6 +108,29 @@ export async function writeWorkbook(file: string, header: readonly string[], row
     if (++written % 1000 === 0) await yieldToWriter();
   }
   await book.commit();
+}
+
+/** Shares sales equally among files in `folder`. */
+export async function writeSales(
+  folder: string,
+  kind: 'csv' | 'xlsx',
+  files: number,
+  rows: number,
+  row = sale,
+): Promise<void> {
+  const write = kind === 'csv' ? writeCsv : writeWorkbook;
+  for (let file = 0; file < files; file++) {
+    const [from, to] = [Math.floor((file * rows) / files), Math.floor(((file + 1) * rows) / files)];
+    await write(join(folder, `${basename(dirname(folder))} ${file}.${kind}`), SALE_HEADER, rowsOf(from, to, row));
+  }
+}
+
+/** An inbox for `STAR`, named after what it holds. */
+export async function writeStar(folder: string, kind: 'csv' | 'xlsx', files: number, rows: number): Promise<string> {
+  const inbox = join(folder, `${rows} in ${files}`);
+  await (kind === 'csv' ? writeCsv : writeWorkbook)(join(inbox, `items/all.${kind}`), ITEM_HEADER, starItems());
+  await writeSales(join(inbox, 'sales'), kind, files, rows);
+  return inbox;
 }
 
 export const by = (dimension: string, column: string): object => ({ dimension, by: [column] });

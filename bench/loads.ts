@@ -1,56 +1,28 @@
-// The benchmarks that load a warehouse on PostgreSQL. Each checks its result before it reports a time.
+// First loads, and small loads into a large warehouse.
 import { join } from 'node:path';
-import type { Database } from '../lib/databases/database.ts';
 import { BASELINE_SCHEMA, changedItems, firstItems, timeBaseline, wholeStar } from './baseline.ts';
 import { type Bench, type Cost, median, report, timeLoad, total } from './measure.ts';
+import { afresh, dropSchemas, expectRows, expectSalesOfBaseline, expectSame, loads } from './warehouse.ts';
 import {
   by,
   item,
-  ITEM_COLUMNS,
+  ITEM_HEADER,
   ITEMS_ONLY,
   pick,
   rowsOf,
   sale,
-  SALE_COLUMNS,
+  SALE_HEADER,
   SCHEMA,
   STAR,
   starItems,
   writeCsv,
   writeModel,
-  writeWorkbook,
+  writeStar,
 } from './workloads.ts';
 
-const [ITEM_HEADER, SALE_HEADER] = [Object.keys(ITEM_COLUMNS), Object.keys(SALE_COLUMNS)];
-
-export async function dropSchemas(db: Database, schemas = [SCHEMA, `${SCHEMA}_etl`, BASELINE_SCHEMA]): Promise<void> {
-  await db.query(`drop schema if exists ${schemas.join(', ')} cascade`);
-}
-
-function afresh({ db, runs }: Bench, schemas: string[], run: () => Promise<Cost>): Promise<Cost> {
-  return median(runs, () => dropSchemas(db, schemas).then(run));
-}
-
-const loads = (bench: Bench, model: object, ...inboxes: string[]): Promise<Cost> =>
-  afresh(bench, [SCHEMA, `${SCHEMA}_etl`], async () => {
-    const costs: Cost[] = [];
-    for (const inbox of inboxes) costs.push(await timeLoad(bench.url, writeModel(bench.folder, model), inbox));
-    return total(costs);
-  });
-
-async function expectSame(db: Database, one: string, other: string): Promise<void> {
-  const [ours, theirs] = [JSON.stringify(await db.query(one)), JSON.stringify(await db.query(other))];
-  if (ours !== theirs) throw new Error(`The warehouse has ${ours}, where ${theirs} was expected`);
-}
-
-async function timeStar(bench: Bench, rows: number, files: number): Promise<Cost> {
-  const inbox = join(bench.folder, `${rows} in ${files}`);
-  await writeWorkbook(join(inbox, 'items/all.xlsx'), ITEM_HEADER, starItems());
-  for (let file = 0; file < files; file++) {
-    const [from, to] = [Math.floor((file * rows) / files), Math.floor(((file + 1) * rows) / files)];
-    await writeWorkbook(join(inbox, `sales/${file}.xlsx`), SALE_HEADER, rowsOf(from, to, sale));
-  }
-  const cost = await loads(bench, STAR, inbox);
-  await expectSame(bench.db, `select count(*) as n from ${SCHEMA}.fact_sales`, `select ${rows}::bigint as n`);
+async function timeStar(bench: Bench, rows: number, files: number, kind: 'csv' | 'xlsx' = 'xlsx'): Promise<Cost> {
+  const cost = await loads(bench, STAR, await writeStar(bench.folder, kind, files, rows));
+  await expectRows(bench.db, 'fact_sales', rows);
   return cost;
 }
 
@@ -61,13 +33,7 @@ export async function star(bench: Bench): Promise<void> {
   await writeCsv(items, ITEM_HEADER, starItems());
   await writeCsv(sales, SALE_HEADER, rowsOf(0, rows, sale));
   const { seconds } = await afresh(bench, [BASELINE_SCHEMA], () => timeBaseline(url, wholeStar(items, sales)));
-  const sums = (facts: string, members: string): string =>
-    `select sum(net) as net, sum(units * cost) as cost from ${facts} join ${members} using (item_key)`;
-  await expectSame(
-    db,
-    sums(`${SCHEMA}.fact_sales`, `${SCHEMA}.dim_item`),
-    sums(`${BASELINE_SCHEMA}.sales`, `${BASELINE_SCHEMA}.item`),
-  );
+  await expectSalesOfBaseline(db);
   report(`star: ${rows} facts`, cost, { name: 'hand-written SQL', seconds });
 }
 
@@ -103,6 +69,15 @@ export async function many(bench: Bench): Promise<void> {
   });
 }
 
+export async function csv(bench: Bench): Promise<void> {
+  const { rows = 1_000_000 } = bench;
+  const { seconds } = await timeStar(bench, rows, 10, 'csv');
+  report(`csv: ${rows} facts in one file`, await timeStar(bench, rows, 1, 'csv'), {
+    name: 'the same in 10 files',
+    seconds,
+  });
+}
+
 export async function wide(bench: Bench): Promise<void> {
   const { db, folder, rows = 50_000 } = bench;
   const names = Array.from({ length: 100 }, (_, place) => `trait${place}`);
@@ -119,7 +94,7 @@ export async function wide(bench: Bench): Promise<void> {
   ];
   await writeCsv(join(folder, 'answers.csv'), ['id', ...names], rowsOf(0, rows, answer));
   const cost = await loads(bench, model, folder);
-  await expectSame(db, `select count(*) as n from ${SCHEMA}.fact_answers`, `select ${rows}::bigint as n`);
+  await expectRows(db, 'fact_answers', rows);
   report(`wide: ${rows} facts, 100 dimensions`, cost);
 }
 
@@ -147,7 +122,7 @@ export async function small(bench: Bench): Promise<void> {
   await dropSchemas(db);
   await writeCsv(join(inbox, 'items/all.csv'), ITEM_HEADER, starItems());
   const [before, after] = [await growTo(rows / 10), await growTo(rows)];
-  await expectSame(db, `select count(*) as n from ${SCHEMA}.fact_sales`, `select ${facts}::bigint as n`);
+  await expectRows(db, 'fact_sales', facts);
   for (const [name, cost] of Object.entries(after))
     report(`small: ${name}`, cost, { name: `at ${rows / 10} facts`, seconds: before[name]!.seconds });
 }
@@ -192,5 +167,8 @@ export async function joined(bench: Bench): Promise<void> {
   };
   const cost = await loads(bench, { ...targets, feeds }, apart);
   if (JSON.stringify(await db.query(sums)) !== expected) throw new Error('The joined rows differ');
-  report('joined', cost, { name: 'the same rows already joined', seconds: baseline.seconds });
+  report(`joined: ${rows} lines look up their headers`, cost, {
+    name: 'the same rows already joined',
+    seconds: baseline.seconds,
+  });
 }
