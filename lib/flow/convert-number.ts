@@ -17,11 +17,12 @@ function centsDigits(value: number): string | null {
   return `${value < 0 ? '-' : ''}${(cents - fraction) / 100}.${places}`;
 }
 
-export function numericReader(type: ColumnType, { locale, delimiter, onDoubt = () => MIXED }: Reading): CellReader {
+export function numericReader(type: ColumnType, reading: Reading): CellReader {
+  const { locale, delimiter, onDoubt = () => MIXED, onMark } = reading;
   const fit = digitsFitter(type);
   const isInt = type.kind === 'int';
   const whole = isInt || type.kind === 'bigint' || (type.kind === 'decimal' && type.scale === 0);
-  const readText = numberReader({ locale, trustPoint: !whole && delimiter !== ';', onDoubt });
+  const readText = numberReader({ locale, trustPoint: !whole && delimiter !== ';', onDoubt, onMark });
 
   const fromWorkbook = (value: number): string | number | Unfit => {
     if (isInt && (value | 0) === value) return value | 0;

@@ -19,6 +19,8 @@ export interface NumberSettings {
   readonly trustPoint: boolean;
   /** Answers for a decimal comma that turns up after a number like `1.234` has been accepted. */
   readonly onDoubt: (accepted: Sighting, comma: Sighting) => Unfit;
+  /** Told when the column first shows a decimal mark, or is taken to have one. */
+  readonly onMark?: ((mark: Mark) => void) | undefined;
 }
 
 const PLAIN_FRACTION = /^-?(?:0|[1-9]\d*)\.\d+$/;
@@ -67,13 +69,17 @@ function localeReader(locale: string): NumberReader {
 }
 
 /** With no locale, a number stands on its own, and the column as a whole must keep to one decimal mark. */
-function columnReader({ trustPoint, onDoubt }: NumberSettings): NumberReader {
+function columnReader({ trustPoint, onDoubt, onMark }: NumberSettings): NumberReader {
   const seen = { '.': false, ',': false };
   let assumed: Sighting | null = null;
+  const see = (mark: Mark): void => {
+    if (!seen[mark]) onMark?.(mark);
+    seen[mark] = true;
+  };
   return (text, row) => {
     if (isPlainWhole(text)) return text;
     if (!seen[','] && PLAIN_FRACTION.test(text) && ((trustPoint && assumed) || !LIKE_THOUSANDS.test(text))) {
-      seen['.'] = true;
+      if (!seen['.']) see('.');
       return withoutTrailingZeros(text);
     }
     const clean = cleanText(text);
@@ -86,10 +92,11 @@ function columnReader({ trustPoint, onDoubt }: NumberSettings): NumberReader {
     if (point !== null && comma !== null) {
       if (!trustPoint || clean.includes(',')) return AMBIGUOUS;
       if (seen[',']) return MIXED;
+      if (!assumed) onMark?.('.');
       assumed ??= { text: clean, row };
       return point;
     }
-    seen[point === null ? ',' : '.'] = true;
+    see(point === null ? ',' : '.');
     if (point === null && assumed) return onDoubt(assumed, { text: clean, row });
     return seen['.'] && seen[','] ? MIXED : (point ?? comma);
   };

@@ -42,6 +42,12 @@ export interface Draft {
   code: Cell | Problem | undefined;
 }
 
+/**
+ * Told of all that the flow remembers from row to row, such as a column's decimal mark. While each topic has one habit,
+ * no outcome depends on an earlier row, so the slices of a file can be read apart.
+ */
+export type OnHabit = (topic: string, habit: string) => void;
+
 export function exceedsAllowance(
   { maxRejects: allowed }: Feed,
   { read, rejected }: { read: number; rejected: number },

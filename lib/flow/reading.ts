@@ -16,6 +16,7 @@ export interface Reading {
   readonly date1904?: boolean;
   /** By default, only the cell with the comma is unfit. */
   readonly onDoubt?: NumberSettings['onDoubt'];
+  readonly onMark?: NumberSettings['onMark'];
 }
 
 /** A cell that holds something. */

@@ -11,7 +11,7 @@ import { showCell } from '../sources/show-cell.ts';
 import { codeMatcher, type ColumnContext, createColumnFlow, type Step } from './column-flow.ts';
 import type { Sighting } from './decimal-mark.ts';
 import { createJoin, type Join } from './join.ts';
-import type { Draft, Outcome, Problem } from './outcome.ts';
+import type { Draft, OnHabit, Outcome, Problem } from './outcome.ts';
 import { needsOneUnit, UnitWatch, withoutSide } from './units.ts';
 import { rejected, UserFunctions } from './user-functions.ts';
 import { type KnownValues, plainDetails } from './user-row.ts';
@@ -20,6 +20,7 @@ export interface FlowContext extends ColumnContext {
   readonly path: string;
   readonly timeZone: string;
   readonly log: InputInfo['log'];
+  readonly onHabit?: OnHabit;
 }
 
 /** Before it goes on, the flow needs a lookup's answers for these keys. */
@@ -57,7 +58,9 @@ interface InputFlow {
 export function createRowFlow(feed: Feed, context: FlowContext): RowFlow {
   const input: InputFlow = {
     context,
-    units: feed.columns.map((column, i) => (needsOneUnit(feed, column) ? new UnitWatch(column, i) : null)),
+    units: feed.columns.map((column, i) =>
+      needsOneUnit(feed, column) ? new UnitWatch(column, i, context.onHabit) : null,
+    ),
     joins: (feed.lookups ?? []).map((lookup) => createJoin(feed, lookup, context.lookups.get(lookupName(lookup)))),
     cells: new Map(),
   };
@@ -82,7 +85,8 @@ function sheetFlow(feed: Feed, context: FlowContext, grid: Grid): SheetFlow {
     const onDoubt = (accepted: Sighting, comma: Sighting): never => {
       throw mixedMarks(flow.grid, column, index, accepted, comma);
     };
-    const reading = { locale: feed.locale, timeZone: context.timeZone, delimiter, date1904, onDoubt };
+    const onMark = (mark: string): void => context.onHabit?.(`mark of ${column.name}`, mark);
+    const reading = { locale: feed.locale, timeZone: context.timeZone, delimiter, date1904, onDoubt, onMark };
     const convert = createColumnFlow(feed, column, reading, context);
     const lookup = translationLookup(column);
     return {

@@ -10,8 +10,10 @@ import { addressIn } from '../sources/grid-cell.ts';
 import type { Cell, Grid, SourceRecord } from '../sources/records.ts';
 import { showCell } from '../sources/show-cell.ts';
 import { unsided } from '../model/typed-number.ts';
+import type { OnHabit } from './outcome.ts';
 
 const SIDE = /^(dr|cr)$/i;
+const SIDED = /[dc]r$/;
 
 /** One spelling for `EUR` and `€`, and for `USD`, `US$` and `$`. */
 const spellingOf = memoize((unit: string): string => {
@@ -42,9 +44,11 @@ export class UnitWatch {
   readonly #index: number;
   /** The first cell that showed each unit, where `''` is none. */
   readonly #seen = new Map<string, string>();
+  readonly #onHabit: OnHabit | undefined;
   #latest: string | undefined;
 
-  constructor(column: Column, index: number) {
+  constructor(column: Column, index: number, onHabit?: OnHabit) {
+    this.#onHabit = onHabit;
     this.#column = column;
     this.#index = index;
   }
@@ -62,11 +66,13 @@ export class UnitWatch {
     this.#latest = unit;
     const spelling = spellingOf(unit);
     if (this.#seen.has(spelling)) return;
+    if (spelling !== '') this.#onHabit?.(`unit of ${this.#column.name}`, spelling);
+    this.#onHabit?.(`side of ${this.#column.name}`, String(SIDED.test(spelling)));
 
     const place = addressIn(grid, this.#index, record.row) ?? `row ${record.row}`;
     const here = `${unit === '' ? 'no unit' : `"${unit}"`} in ${place}${grid.sheet === null ? '' : ` of sheet "${grid.sheet}"`}`;
     // A currency is often shown in the first row alone, but a Cr among plain amounts is their opposite.
-    const clashes = (other: string): boolean => (other !== '' && spelling !== '') || /[dc]r$/.test(other + spelling);
+    const clashes = (other: string): boolean => (other !== '' && spelling !== '') || SIDED.test(other + spelling);
     const other = [...this.#seen.keys()].find(clashes);
     this.#seen.set(spelling, here);
     if (other === undefined) return;

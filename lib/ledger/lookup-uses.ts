@@ -32,13 +32,22 @@ export class KeyHashes {
   #count = 0;
 
   add(match: string): void {
+    this.#addHash(hashOf(match));
+  }
+
+  /** Adds one of another set's `pieces`. */
+  addPiece(piece: string): void {
+    const bytes = Buffer.from(piece, 'base64');
+    for (let at = 0; at < bytes.length; at += 4) this.#addHash(bytes.readInt32LE(at));
+  }
+
+  #addHash(hash: number): void {
     if (this.#count === this.#hashes.length) {
       const distinct = this.#distinct();
       this.#hashes = new Int32Array(Math.max(this.#count, distinct.length * 4));
       this.#hashes.set(distinct);
       this.#count = distinct.length;
     }
-    const hash = hashOf(match);
     if (this.#count === 0 || this.#hashes[this.#count - 1] !== hash) this.#hashes[this.#count++] = hash;
   }
 

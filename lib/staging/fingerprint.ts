@@ -5,7 +5,7 @@ import type { Value } from '../model/column-type.ts';
 import type { Column } from '../model/model.ts';
 import type { LayoutColumn } from '../schema/layout.ts';
 
-function scramble(hash: number): number {
+export function scramble(hash: number): number {
   hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
   hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
   return hash ^ (hash >>> 16);
@@ -20,6 +20,8 @@ export function hashOf(text: string): number {
 }
 
 export class Fingerprint {
+  /** If set, it gets each row's hash, which `joinPrints` needs of a slice. */
+  hashes: number[] | null = null;
   readonly #columns: readonly Column[];
   readonly #names: readonly string[];
   readonly #seeds: Int32Array;
@@ -52,6 +54,7 @@ export class Fingerprint {
     this.#high = (this.#high + high) | 0;
     this.#low = (this.#low + scramble(this.#rowLow + high)) | 0;
     this.#sequence = scramble(this.#sequence + high);
+    this.hashes?.push(high);
     return high;
   }
 

@@ -3,6 +3,7 @@ import type { Queryable, Transaction } from '../databases/database.ts';
 import { analyze, sql } from '../databases/sql.ts';
 import type { Table } from '../databases/table.ts';
 import { InputError, InputGoneError } from '../errors.ts';
+import type { OnHabit } from '../flow/outcome.ts';
 import { revisionOf } from '../ledger/holds.ts';
 import { recordUses } from '../ledger/lookup-uses.ts';
 import { findParts, idsOf, type InputPart, inputsOf, nextStamp, type Part, withIds } from '../ledger/part.ts';
@@ -50,80 +51,113 @@ export async function stageParts(
   partIds: readonly number[],
   options: StageOptions,
 ): Promise<Part[]> {
-  const { db, ledger, layout, model } = warehouse;
+  const { db, ledger, model } = warehouse;
   const stillPending = async (from: Queryable): Promise<InputPart[]> =>
     inputsOf(await findParts(from, ledger, sql`${withIds(partIds)} and state = 'pending'`));
   const [first] = await stillPending(db);
   if (!first) return [];
   const feed = named(model.feeds, first.feed);
-  const shape = withCheckedColumns(stageShape(layout, feed.name), feed);
-  const rows = rowsTable(layout, shape, newStageName(first.part_id));
-  const staged = { layout, shape, rows, mentions: mentionsTable(layout, shape, rows.name) };
+  const staged = stagedIn(warehouse, feed, newStageName(first.part_id));
 
   return withStageTables(warehouse, tablesOf(staged), async (tx) => {
     const parts = await stillPending(tx);
     if (parts.some((part) => part.feed !== feed.name))
       throw new Error(`Parts ${idsOf(parts).join(', ')} are of several feeds`);
-    if (parts.length === 0) return dropUnlessUsed(tx, warehouse, rows.name).then(() => []);
-    const written = await readWrittenTables(tx, layout, feed.name);
-    const revision = await revisionOf(tx, warehouse, feed, written);
-    await awaitLookupFeeds(tx, warehouse, feed);
-    await awaitEarlierInputs(tx, warehouse, parts);
-    // A range shows its table as it is now, so it is stamped now, however long ago it was planned.
-    const stamp = feed.origin.kind === 'table' ? await nextStamp(tx, ledger) : null;
-
-    const tables = new LookupTables(tx, warehouse);
-    const checks = new TableChecks(tx, layout, shape, written);
-    const inputs = parts.map((part): Input => {
-      const log = (message: string, details?: Record<string, unknown>): void => options.log?.(part, message, details);
-      const context = { path: part.path, timeZone: model.timeZone, now: part.delivered_at, log };
-      const lookups = new InputLookups(model, feed, context, tables, (other) => options.open(part, other));
-      const reader = new PartReader(part, feed, { ...context, lookups: lookups.answers }, layout, shape, checks);
-      return { lookups, reader, checks };
-    });
-    const readers = inputs.map(({ reader }) => reader);
-    const refusalOf = await lookupRefusals(tx, warehouse, feed);
-    for (const reader of readers) {
-      const reason = refusalOf({ ...reader.part, stamp: stamp ?? reader.part.stamp });
-      if (reason) reader.failure = { state: 'held', reason };
-    }
-    const isSound = ({ failure }: PartReader): boolean => !failure;
-    await copyRows(
-      tx,
-      staged,
-      feed,
-      inputs.filter(({ reader }) => isSound(reader)),
-      options,
-    );
-    await rejectConflicts(tx, staged, readers.filter(isSound));
-    const memberUses = [
-      ...(await checkMembers(tx, staged, readers.filter(isSound))),
-      ...(await checkFixed(tx, ledger, staged, readers.filter(isSound), stamp)),
-    ];
-    for (const reader of readers) await describeLateRejects(reader, feed, options);
-    const figures = await checkInputs(tx, staged, feed, readers.filter(isSound));
-    options.signal?.throwIfAborted();
-    const recorded = await recordStaging(tx, warehouse, readers, { table: rows.name, revision, stamp });
-
-    const kept = idsOf(recorded.filter(({ state }) => state === 'staged'));
-    const uses = [...inputs.flatMap(({ reader, lookups }) => lookups.usesOf(reader.part)), ...memberUses].filter(
-      ({ part_id }) => kept.includes(part_id),
-    );
-    if (uses.length > 0) await recordUses(tx, warehouse, uses, await lookupsMoved(tx, warehouse, feed, revision));
-    await acceptStranded(
-      tx,
-      warehouse,
-      feed,
-      parts.filter(({ part_id }) => kept.includes(part_id)),
-    );
-    if (feed.origin.kind === 'files' || !feed.checks) return recorded;
-    for (const id of kept) await amendParts(tx, ledger, { figures: JSON.stringify(figures.get(id)) }, withIds([id]));
-    await checkReads(tx, warehouse);
-    return findParts(tx, ledger, withIds(idsOf(recorded)));
+    if (parts.length === 0) return dropUnlessUsed(tx, warehouse, staged.rows.name).then(() => []);
+    const staging = await beginStaging(tx, warehouse, staged, parts, options);
+    await copyRows(tx, staging, options);
+    return finishStaging(tx, warehouse, staging, options);
   });
 }
 
-const tablesOf = ({ rows, mentions }: Staged): Table[] => (mentions ? [rows, mentions] : [rows]);
+export function stagedIn({ layout }: Warehouse, feed: Feed, name: string): Staged {
+  const shape = withCheckedColumns(stageShape(layout, feed.name), feed);
+  return { layout, shape, rows: rowsTable(layout, shape, name), mentions: mentionsTable(layout, shape, name) };
+}
+
+/** Makes sure that the parts can be read now, and gives each its reader. */
+export async function beginStaging(
+  tx: Transaction,
+  warehouse: Warehouse,
+  staged: Staged,
+  parts: readonly InputPart[],
+  options: StageOptions & { readonly onHabit?: OnHabit },
+  Reader = PartReader,
+): Promise<Staging> {
+  const { ledger, layout, model } = warehouse;
+  const { shape } = staged;
+  const feed = named(model.feeds, shape.feed.name);
+  const written = await readWrittenTables(tx, layout, feed.name);
+  const revision = await revisionOf(tx, warehouse, feed, written);
+  await awaitLookupFeeds(tx, warehouse, feed);
+  await awaitEarlierInputs(tx, warehouse, parts);
+  // A range shows its table as it is now, so it is stamped now, however long ago it was planned.
+  const stamp = feed.origin.kind === 'table' ? await nextStamp(tx, ledger) : null;
+
+  const tables = new LookupTables(tx, warehouse);
+  const checks = new TableChecks(tx, layout, shape, written);
+  const inputs = parts.map((part): Input => {
+    const log = (message: string, details?: Record<string, unknown>): void => options.log?.(part, message, details);
+    const context = { path: part.path, timeZone: model.timeZone, now: part.delivered_at, log };
+    const lookups = new InputLookups(model, feed, context, tables, (other) => options.open(part, other));
+    const reader = new Reader(
+      part,
+      feed,
+      { ...context, lookups: lookups.answers, onHabit: options.onHabit },
+      layout,
+      shape,
+      checks,
+    );
+    return { lookups, reader, checks };
+  });
+  const refusalOf = await lookupRefusals(tx, warehouse, feed);
+  for (const { reader } of inputs) {
+    const reason = refusalOf({ ...reader.part, stamp: stamp ?? reader.part.stamp });
+    if (reason) reader.failure = { state: 'held', reason };
+  }
+  return { staged, feed, inputs, revision, stamp };
+}
+
+const isSound = ({ failure }: PartReader): boolean => !failure;
+
+/** Checks what only the staged rows as a whole can show, and records the result. */
+export async function finishStaging(
+  tx: Transaction,
+  warehouse: Warehouse,
+  { staged, feed, inputs, revision, stamp }: Staging,
+  options: StageOptions,
+): Promise<Part[]> {
+  const { ledger } = warehouse;
+  const readers = inputs.map(({ reader }) => reader);
+  for (const table of tablesOf(staged)) await analyze(tx, tx.dialect.table(table));
+  await rejectConflicts(tx, staged, readers.filter(isSound));
+  const memberUses = [
+    ...(await checkMembers(tx, staged, readers.filter(isSound))),
+    ...(await checkFixed(tx, ledger, staged, readers.filter(isSound), stamp)),
+  ];
+  for (const reader of readers) await describeLateRejects(reader, feed, options);
+  const figures = await checkInputs(tx, staged, feed, readers.filter(isSound));
+  options.signal?.throwIfAborted();
+  const recorded = await recordStaging(tx, warehouse, readers, { table: staged.rows.name, revision, stamp });
+
+  const kept = idsOf(recorded.filter(({ state }) => state === 'staged'));
+  const uses = [...inputs.flatMap(({ reader, lookups }) => lookups.usesOf(reader.part)), ...memberUses].filter(
+    ({ part_id }) => kept.includes(part_id),
+  );
+  if (uses.length > 0) await recordUses(tx, warehouse, uses, await lookupsMoved(tx, warehouse, feed, revision));
+  await acceptStranded(
+    tx,
+    warehouse,
+    feed,
+    readers.map(({ part }) => part).filter(({ part_id }) => kept.includes(part_id)),
+  );
+  if (feed.origin.kind === 'files' || !feed.checks) return recorded;
+  for (const id of kept) await amendParts(tx, ledger, { figures: JSON.stringify(figures.get(id)) }, withIds([id]));
+  await checkReads(tx, warehouse);
+  return findParts(tx, ledger, withIds(idsOf(recorded)));
+}
+
+export const tablesOf = ({ rows, mentions }: Staged): Table[] => (mentions ? [rows, mentions] : [rows]);
 
 interface Input {
   readonly reader: PartReader;
@@ -131,11 +165,17 @@ interface Input {
   readonly checks: TableChecks;
 }
 
-async function copyRows(
+export interface Staging {
+  readonly staged: Staged;
+  readonly feed: Feed;
+  readonly inputs: readonly Input[];
+  readonly revision: string;
+  readonly stamp: number | null;
+}
+
+export async function copyRows(
   tx: Transaction,
-  staged: Staged,
-  feed: Feed,
-  inputs: readonly Input[],
+  { staged, feed, inputs }: Staging,
   options: StageOptions,
 ): Promise<void> {
   const mentions: Value[][] = [];
@@ -144,7 +184,7 @@ async function copyRows(
       await tx.copy(staged.mentions!, [padded(mentions.splice(0), staged.mentions!.columns.length)]);
   };
   async function* readAll(): AsyncGenerator<Value[][] | Errand, void> {
-    for (const { reader, lookups, checks } of inputs) {
+    for (const { reader, lookups, checks } of inputs.filter((input) => isSound(input.reader))) {
       try {
         for await (const next of lookups.flow(feed, reader.flow)) {
           options.signal?.throwIfAborted();
@@ -166,7 +206,6 @@ async function copyRows(
   }
   await copyWithErrands(tx, staged.rows, readAll());
   await copyMentions();
-  for (const table of tablesOf(staged)) await analyze(tx, tx.dialect.table(table));
 }
 
 function padded(rows: Value[][], width: number): Value[][] {

@@ -21,8 +21,15 @@ export async function* withLineFeeds(pieces: AsyncIterable<string>): AsyncGenera
   }
 }
 
-/** Rows are numbered as a spreadsheet would show them: a value with line breaks stays in one row. */
-export async function* parseRows(pieces: AsyncIterable<string>, delimiter: string): AsyncGenerator<RawRow[]> {
+/**
+ * Rows are numbered as a spreadsheet would show them: a value with line breaks stays in one row.
+ * `onRowEnd` is told the number of the last row whenever the pieces taken so far end where that row does.
+ */
+export async function* parseRows(
+  pieces: AsyncIterable<string>,
+  delimiter: string,
+  onRowEnd?: (row: number) => void,
+): AsyncGenerator<RawRow[]> {
   let rest = '';
   let count = 0;
   let waitFor = 0;
@@ -37,6 +44,7 @@ export async function* parseRows(pieces: AsyncIterable<string>, delimiter: strin
     for (const row of rows) checkSize(row, text.length);
     if (text.includes('"')) for (const row of rows) if (hasLineBreak(row)) row.multiline = true;
     rest = rest.slice(meta.cursor);
+    if (rest === '') onRowEnd?.(count);
     return rows;
   }
 
