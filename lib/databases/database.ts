@@ -19,8 +19,8 @@ export interface Transaction extends Queryable {
   execute(sql: string, parameters?: readonly Value[]): Promise<number>;
   /** Bulk-loads rows into the listed columns, exactly and with backpressure. An error from `batches` is rethrown as it is. */
   copy(table: Table, batches: RowBatches): Promise<void>;
-  /** Waits for an exclusive lock, which the transaction holds to its end. */
-  lock(name: string): Promise<void>;
+  /** Waits for a lock, which the transaction holds to its end. Those who ask for a shared one can hold it together. */
+  lock(name: string, mode?: 'shared'): Promise<void>;
 }
 
 export interface Database extends Queryable {

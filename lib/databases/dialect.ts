@@ -41,6 +41,8 @@ export interface Dialect {
   readonly checkDeferred: string | null;
   /** Until a new table is committed, others wait when they list the database's tables. */
   readonly newTableBlocksCatalog: boolean;
+  /** Transactions that write different rows of one table, or build different indexes on it, never wait for each other. */
+  readonly sharesTables: boolean;
   /** The first rows of a query that ends in ORDER BY. */
   limit(orderedQuery: string, rows: number): string;
 
@@ -53,6 +55,8 @@ export interface Dialect {
   createTemporary(name: string, query: string): string;
   createSchema(name: string): string;
   createIndex(table: TableName, index: Index): string;
+  /** Makes a unique index the primary key, which keeps others out of the table for less time than building one. */
+  readonly makePrimary: ((table: TableName, index: string) => string) | null;
   dropIndex(table: TableName, index: Pick<Index, 'name' | 'primary'>): string;
   /** Gives a table a storage, or takes it away. Null where the database has no such thing. A columnstore needs a table with no clustered index. */
   readonly setStorage: ((table: TableName, storage: Storage, isOn: boolean) => string) | null;

@@ -42,7 +42,9 @@ export async function buildIndexes(
   // A table whose checks are still waiting can't be indexed.
   if (missing.length > 0 && tx.dialect.checkDeferred) await tx.execute(tx.dialect.checkDeferred);
   for (const index of missing) {
-    await tx.execute(tx.dialect.createIndex(table, index));
+    const makePrimary = index.primary && tx.dialect.makePrimary;
+    await tx.execute(tx.dialect.createIndex(table, makePrimary ? { ...index, primary: false } : index));
+    if (makePrimary) await tx.execute(makePrimary(table, index.name));
     await tx.execute(`insert into ${ledger.indexes} (table_name, name) values ($1, $2)`, [table.name, index.name]);
   }
   return missing.length > 0;

@@ -21,6 +21,13 @@ export interface StepProgress extends StepId {
 
 export const sameStep = (one: StepId, other: StepId): boolean => one.name === other.name && one.target === other.target;
 
+/** Held by whoever does a step's work for the inputs that follow `doneTo`. */
+export const lockStep = (tx: Transaction, ledger: Ledger, { name, target }: StepId, doneTo: number): Promise<void> =>
+  tx.lock(`${ledger.steps}.${doneTo}.${target}.${name}`);
+
+/** A step takes this before it writes what a step beside it may write too. Being one lock, it can't deadlock. */
+export const lockCommon = (tx: Transaction, ledger: Ledger): Promise<void> => tx.lock(ledger.steps);
+
 export async function readProgress(db: Queryable, ledger: Ledger): Promise<(step: StepId) => StepProgress> {
   const begun = await db.query<StepProgress>(`select * from ${ledger.steps}`);
   return ({ name, target }) =>

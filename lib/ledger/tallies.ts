@@ -1,11 +1,13 @@
 // The numbers that publishing keeps on a part. None of them changes its state.
 import type { Transaction } from '../databases/database.ts';
-import type { Part } from './part.ts';
 import { execute, raw, sql } from '../databases/sql.ts';
 import type { Ledger } from './ledger-tables.ts';
+import type { Part } from './part.ts';
+import { lockCommon } from './steps.ts';
 
 export async function addRowsRemoved(tx: Transaction, ledger: Ledger, partId: number, rows: number): Promise<void> {
   if (rows === 0) return;
+  await lockCommon(tx, ledger);
   await execute(
     tx,
     sql`update ${raw(ledger.parts)} set rows_removed = rows_removed + ${rows} where part_id = ${partId}`,
@@ -15,6 +17,7 @@ export async function addRowsRemoved(tx: Transaction, ledger: Ledger, partId: nu
 /** Keeps the largest count, so that a row which overwrote another input's in two tables counts once. */
 export async function raiseRowsOverwrote(tx: Transaction, ledger: Ledger, partId: number, rows: number): Promise<void> {
   if (rows === 0) return;
+  await lockCommon(tx, ledger);
   await execute(
     tx,
     sql`update ${raw(ledger.parts)} set rows_overwrote = ${rows} where part_id = ${partId} and rows_overwrote < ${rows}`,

@@ -69,8 +69,9 @@ export async function openStored(db: Database, name: string): Promise<StoredWare
 /** Held briefly by whatever changes the states of parts or takes an id. Take it after the publisher's lock, never before. */
 export const lockLedger = (tx: Transaction, name: string): Promise<void> => tx.lock(`starload.${name}.ledger`);
 
-/** Held for a whole step by whatever changes the warehouse's tables, and lost with the connection. */
-export const lockPublisher = (tx: Transaction, name: string): Promise<void> => tx.lock(`starload.${name}.publisher`);
+/** Held for a whole step by whatever changes the warehouse's tables, and lost with the connection. Steps that run side by side share it. */
+export const lockPublisher = (tx: Transaction, name: string, mode?: 'shared'): Promise<void> =>
+  tx.lock(`starload.${name}.publisher`, mode);
 
 /** A short transaction that has the ledger to itself. */
 export function changeLedger<Result>(

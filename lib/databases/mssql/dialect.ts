@@ -112,6 +112,8 @@ export const mssqlDialect: Dialect = {
   leadTakesFrame: false,
   hasSavepoints: false,
   newTableBlocksCatalog: true,
+  // A large write escalates to a lock on the table, and a search for rows to change waits at every locked one.
+  sharesTables: false,
   checkDeferred: null,
   limit: (query, rows) => `${query} offset 0 rows fetch next ${rows} rows only`,
 
@@ -129,6 +131,7 @@ export const mssqlDialect: Dialect = {
       ? `alter table ${table(on)} add constraint ${quote(name)} primary key ${clustered ? '' : 'non'}clustered (${columns.map(quote).join(', ')})`
       : `create ${unique ? 'unique ' : ''}${clustered ? 'clustered ' : ''}index ${quote(name)}
        on ${table(on)} (${columns.map(quote).join(', ')})`,
+  makePrimary: null,
   dropIndex: (on, { name, primary }) =>
     primary ? `alter table ${table(on)} drop constraint ${quote(name)}` : `drop index ${quote(name)} on ${table(on)}`,
   setStorage,

@@ -13,7 +13,7 @@ import { parseUrl } from './url.ts';
 /** A user's own statement may have changed these on this connection, and publishing goes by the counts of rows. */
 const BEGIN = 'set xact_abort on; set nocount off; set rowcount 0; begin transaction';
 const LOCK = `declare @outcome int;
-  exec @outcome = sp_getapplock @Resource = $1, @LockMode = 'Exclusive', @LockOwner = 'Transaction', @LockTimeout = -1;
+  exec @outcome = sp_getapplock @Resource = $1, @LockMode = $2, @LockOwner = 'Transaction', @LockTimeout = -1;
   select @outcome`;
 const BAD_LOCK_CALL = -999;
 
@@ -89,9 +89,9 @@ function transactionOn(session: Session): Transaction {
     },
     execute: async (sql, parameters) => (await session.run(sql, parameters)).changed,
     copy: (table, batches) => copy(session, table, batches),
-    async lock(name) {
+    async lock(name, mode) {
       // sp_getapplock reports a deadlock by its return code, and raises no error.
-      const outcome = Number((await session.run(LOCK, [name])).rows[0]?.[0]);
+      const outcome = Number((await session.run(LOCK, [name, mode ? 'Shared' : 'Exclusive'])).rows[0]?.[0]);
       if (outcome >= 0) return;
       throw new DatabaseError(`SQL Server did not grant the lock on ${name} (sp_getapplock returned ${outcome}).`, {
         transient: outcome !== BAD_LOCK_CALL,

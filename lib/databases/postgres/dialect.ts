@@ -37,6 +37,7 @@ export const postgresDialect: Dialect = {
   leadTakesFrame: true,
   hasSavepoints: true,
   newTableBlocksCatalog: false,
+  sharesTables: true,
   checkDeferred: 'set constraints all immediate',
   limit: (query, rows) => `${query} limit ${rows}`,
 
@@ -56,6 +57,7 @@ export const postgresDialect: Dialect = {
     primary
       ? `alter table ${table(on)} add constraint ${quote(name)} primary key (${columns.map(quote).join(', ')})`
       : `create ${unique ? 'unique ' : ''}index ${quote(name)} on ${table(on)} (${columns.map(quote).join(', ')})`,
+  makePrimary: (on, index) => `alter table ${table(on)} add primary key using index ${quote(index)}`,
   dropIndex: (on, { name, primary }) =>
     primary ? `alter table ${table(on)} drop constraint ${quote(name)}` : `drop index ${table({ ...on, name })}`,
   setStorage: null,

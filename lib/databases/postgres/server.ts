@@ -9,7 +9,7 @@ import { asObjects } from '../result-rows.ts';
 import { Retries } from '../retry.ts';
 import type { Table } from '../table.ts';
 import { postgresDialect } from './dialect.ts';
-import { copyInto, encodeRows, LOCK, PARSERS, TRANSACTION_SETTINGS } from './wire.ts';
+import { copyInto, encodeRows, LOCK, PARSERS, SHARED_LOCK, TRANSACTION_SETTINGS } from './wire.ts';
 
 const FETCH_ROWS = 5000;
 /** Deadlocks, serialization failures, broken connections, too many connections and restarts. */
@@ -174,9 +174,9 @@ function transactionOn(client: pg.PoolClient): Transaction {
     },
     execute: async (sql, parameters) => (await run(client, sql, parameters)).rowCount ?? 0,
     copy: (table, batches) => copy(client, table, batches),
-    async lock(name) {
+    async lock(name, mode) {
       await run(client, LOCK_HOLDER_SETTINGS);
-      await run(client, LOCK, [name]);
+      await run(client, mode ? SHARED_LOCK : LOCK, [name]);
     },
   };
 }

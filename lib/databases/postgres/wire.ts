@@ -20,6 +20,7 @@ export const PARSERS: Readonly<Record<number, (text: string) => Value>> = {
 export const TRANSACTION_SETTINGS = `set local jit = off; set local work_mem = '64MB'; set local default_statistics_target = 10`;
 
 export const LOCK = 'select pg_advisory_xact_lock(hashtextextended($1, 0))';
+export const SHARED_LOCK = 'select pg_advisory_xact_lock_shared(hashtextextended($1, 0))';
 
 export function copyInto(table: Table): string {
   return `copy ${postgresDialect.table(table)} (${table.columns.map(({ name }) => postgresDialect.quote(name)).join(', ')})`;

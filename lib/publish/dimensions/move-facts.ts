@@ -1,5 +1,6 @@
 import { anyRow } from '../../databases/sql.ts';
 import { buildIndexes } from '../../ledger/indexes.ts';
+import { lockCommon } from '../../ledger/steps.ts';
 import { AS_OF, keyColumn, MATCH, SERVES_TO, VALID_FROM } from '../../schema/columns.ts';
 import { type DimensionLayout, referencesTo } from '../../schema/layout.ts';
 import { membersOf } from '../../schema/members.ts';
@@ -25,6 +26,7 @@ export async function moveFacts(batch: Batch, dimension: DimensionLayout): Promi
   for (const { fact, reference } of referencesTo(layout, dimension.name)) {
     const table = factTable(layout, fact);
     if (factsMoved >= stepRows || !(await anyRow(tx, dialect.table(table)))) continue;
+    await lockCommon(tx, ledger);
     await buildIndexes(tx, ledger, table, { deferredToo: true });
     const set = { [keyColumn(reference)]: 'm.new_key' };
     const on = `t.${dialect.quote(keyColumn(reference))} = m.old_key and ${members.serves('m', `t.${AS_OF}`)}

@@ -2,6 +2,7 @@
 import { analyze, columnList, INT, takenFrom } from '../../databases/sql.ts';
 import { buildIndexes } from '../../ledger/indexes.ts';
 import { ledgerTable } from '../../ledger/ledger-tables.ts';
+import { lockCommon } from '../../ledger/steps.ts';
 import type { ColumnType } from '../../model/column-type.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { calendarTable, insertDays } from '../../schema/calendar.ts';
@@ -155,6 +156,7 @@ async function addMembers(
 export async function restoreMembers(batch: Batch, target: Target, records: string): Promise<void> {
   const { tx, layout } = batch;
   const { dialect } = tx;
+  await lockCommon(tx, batch.ledger);
   for (const reference of referencesOf(target)) {
     const column = `r.${dialect.quote(mentionColumn(target, reference))}`;
     if (reference.dimension === CALENDAR) {
