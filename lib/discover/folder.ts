@@ -6,6 +6,8 @@ import picomatch from 'picomatch';
 import { InputGoneError, messageOf, UsageError } from '../errors.ts';
 import type { FilePart } from '../ledger/part.ts';
 import type { Feed } from '../model/model.ts';
+import type { ByteRange } from '../sources/files/content.ts';
+import type { Cutter } from '../sources/files/delimited/cutter.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import { feedMatcher, withoutDotSlash } from './file-feeds.ts';
 
@@ -78,16 +80,16 @@ export async function versionOf(
   return { version: hash.digest('hex'), signature: settled ? signature : null, bytes, modified_ms };
 }
 
-export async function* localBytes({ location, path }: FilePart): AsyncGenerator<Buffer> {
+export async function* localBytes({ location, path, moved_to }: FilePart, range?: ByteRange): AsyncGenerator<Buffer> {
   try {
-    yield* createReadStream(join(location, path));
+    yield* createReadStream(join(location, moved_to ?? path), range && { start: range.start, end: range.end - 1 });
   } catch (cause) {
     throw new InputGoneError(messageOf(cause));
   }
 }
 
 /** Reads a part's file, and makes sure that what it read is the version that was recorded. */
-export async function* openLocalFile(part: FilePart, feed: Feed): AsyncGenerator<RecordBatch> {
+export async function* openLocalFile(part: FilePart, feed: Feed, cutter?: Cutter): AsyncGenerator<RecordBatch> {
   const { readFileRecords } = await import('../sources/files/read-file.ts');
   const file = join(part.location, part.moved_to ?? part.path);
   const confirm = async (): Promise<void> => {
@@ -95,7 +97,7 @@ export async function* openLocalFile(part: FilePart, feed: Feed): AsyncGenerator
       throw new InputGoneError('It changed or was deleted while it was being read.');
   };
   try {
-    yield* readFileRecords(file, feed);
+    yield* readFileRecords(file, feed, cutter);
   } catch (error) {
     await confirm();
     throw error;

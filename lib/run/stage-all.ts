@@ -5,13 +5,17 @@ import { type FilePart, isReload, type Part } from '../ledger/part.ts';
 import { groupBy } from '../model/group-by.ts';
 import { fixingFeedsOf } from '../model/lookups.ts';
 import type { Feed, Model } from '../model/model.ts';
+import type { Cutter } from '../sources/files/delimited/cutter.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import type { Sources } from '../sources/tables/sources.ts';
-import type { StageOptions } from '../staging/stage.ts';
+import type { SliceOptions } from '../staging/slices/cut-file.ts';
 
 /** Small files share a transaction and a staging table, up to these bounds. */
 const GROUP_FILES = 100;
 const GROUP_BYTES = 1 << 20;
+
+/** Of a large file, at most. */
+export const SLICE_BYTES = 16 << 20;
 
 export type Stager = (parts: readonly Part[]) => Promise<unknown>;
 
@@ -23,9 +27,9 @@ export interface StagingFailure {
 /** Reads a file from its store, and a range from its source. */
 export function inputOpener(
   sources: Sources,
-  openFile: (part: FilePart, feed: Feed) => AsyncIterable<RecordBatch>,
-): StageOptions['open'] {
-  return (part, feed) => (part.kind === 'file' ? openFile(part, feed) : openRange(sources, part, feed));
+  openFile: (part: FilePart, feed: Feed, cutter?: Cutter) => AsyncIterable<RecordBatch>,
+): SliceOptions['open'] {
+  return (part, feed, cutter) => (part.kind === 'file' ? openFile(part, feed, cutter) : openRange(sources, part, feed));
 }
 
 export function groupParts(parts: readonly Part[]): Part[][] {

@@ -32,6 +32,7 @@ export function storable(text: string): string {
 /** One part's rejected rows. */
 export class RejectLog {
   readonly kept: KeptRow[] = [];
+  mostReasons = KEPT_REASONS;
   readonly #counts = new Map<string, { column: string | null; reason: string; rows: number }>();
   #characters = 0;
 
@@ -55,11 +56,16 @@ export class RejectLog {
 
   count(column: string | null, reason: string, rows: number): void {
     // A user function can throw a new message for every row.
-    const listed = this.#counts.size < KEPT_REASONS || this.#counts.has(`${column}:${reason}`);
+    const listed = this.#counts.size < this.mostReasons || this.#counts.has(`${column}:${reason}`);
     const entry = listed ? { column, reason, rows: 0 } : { column: null, reason: 'other reasons', rows: 0 };
     const id = `${entry.column}:${entry.reason}`;
     if (!this.#counts.has(id)) this.#counts.set(id, entry);
     this.#counts.get(id)!.rows += rows;
+  }
+
+  /** In the order in which they first came. */
+  get reasons(): { column: string | null; reason: string; rows: number }[] {
+    return [...this.#counts.values()];
   }
 
   /** Rows of the ledger's `rejects`. */
@@ -82,6 +88,6 @@ export class RejectLog {
 
   /** Rows of the ledger's `reject_counts`. */
   countRows(partId: number): Value[][] {
-    return [...this.#counts.values()].map(({ column, reason, rows }) => [partId, column, storable(reason), rows]);
+    return this.reasons.map(({ column, reason, rows }) => [partId, column, storable(reason), rows]);
   }
 }

@@ -10,10 +10,10 @@ export class Sampler {
   #counts = new Map<number, number>();
   #most = Infinity;
 
-  add(signedHash: number): void {
+  add(signedHash: number, times = 1): void {
     const hash = signedHash >>> 0;
     if (hash > this.#most) return;
-    this.#counts.set(hash, (this.#counts.get(hash) ?? 0) + 1);
+    this.#counts.set(hash, (this.#counts.get(hash) ?? 0) + times);
     if (this.#counts.size < 2 * SAMPLE_SIZE) return;
     const least = this.#least();
     this.#counts = new Map(least);
@@ -27,6 +27,13 @@ export class Sampler {
   #least(): [hash: number, count: number][] {
     return [...this.#counts].sort(([one], [other]) => one - other).slice(0, SAMPLE_SIZE);
   }
+}
+
+/** The sample of two inputs' rows together. */
+export function joinSamples(one: Sample, other: Sample): Sample {
+  const sampler = new Sampler();
+  for (const mark of [...one, ...other]) sampler.add(Math.floor(mark / COUNTS), mark % COUNTS);
+  return sampler.sample;
 }
 
 /** In the range of hashes that both samples cover: how many rows they share, and how many the smaller input has. */

@@ -4,6 +4,7 @@ import type { Transaction } from '../databases/database.ts';
 import { anyRow, createTable, raw, sql, tablesIn } from '../databases/sql.ts';
 import type { Table } from '../databases/table.ts';
 import { DatabaseError } from '../errors.ts';
+import { findDeadCuts, forgetCut } from '../ledger/slices.ts';
 import type { Warehouse } from '../ledger/warehouse.ts';
 import { dropStageTables } from '../schema/stage-tables.ts';
 import { workingSchema } from '../schema/star-tables.ts';
@@ -43,6 +44,7 @@ export async function withStageTables<Result>(
 /** Drops the tables that killed loads left. One whose first part is still pending may be being filled. */
 export async function sweepStageTables(warehouse: Warehouse): Promise<void> {
   const { db, ledger, model } = warehouse;
+  await dropDeadCuts(warehouse);
   if (!db.dialect.newTableBlocksCatalog) return;
   const found = [...(await tablesIn(db, workingSchema(model.name)))]
     .map((table) => NAME.exec(table))
@@ -57,6 +59,12 @@ export async function sweepStageTables(warehouse: Warehouse): Promise<void> {
   const orphans = found.filter(([, name, partId]) => !kept.has(name) && !kept.has(partId));
   for (const name of new Set(orphans.map((match) => match[1]!)))
     await db.transaction((tx) => dropUnlessUsed(tx, warehouse, name));
+}
+
+export async function dropDeadCuts(warehouse: Warehouse): Promise<void> {
+  const { db, ledger } = warehouse;
+  for (const name of await findDeadCuts(db, ledger))
+    await db.transaction((tx) => dropUnlessUsed(tx, warehouse, name).then(() => forgetCut(tx, ledger, name)));
 }
 
 export async function dropUnlessUsed(tx: Transaction, { ledger, model }: Warehouse, name: string): Promise<void> {

@@ -1,12 +1,19 @@
 import { availableParallelism } from 'node:os';
-import { filesOf, idsOf, type Part } from '../../ledger/part.ts';
+import { type FilePart, filesOf, idsOf, type Part } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
+import { mayBeCut } from '../../staging/slices/cut-file.ts';
 import { type StageOptions, stageParts } from '../../staging/stage.ts';
-import { groupParts, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
+import { groupParts, SLICE_BYTES, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
+import { IN_FOLDER, stageInSlices } from './stage-in-slices.ts';
 import { startStageThread, type ThreadSetup } from './stage-threads.ts';
 
 /** A thread takes a few tenths of a second to start and warm up, which less work than this doesn't repay. */
 const BYTES_PER_THREAD = 2 << 20;
+const CUT_FROM_BYTES = 4 * BYTES_PER_THREAD;
+/** Cutting parses a file twice, which pays only if it is so many times a thread's share of the work. */
+const CUT_FROM_SHARES = 1.5;
+/** So many, that the threads end at about the same time. */
+const SLICES_PER_THREAD = 6;
 
 export interface HereOptions extends StageOptions {
   /** May start other work on so many of the connections. The promise tells of that work's end, and never rejects. */
@@ -15,6 +22,7 @@ export interface HereOptions extends StageOptions {
 
 /**
  * Stages files on this thread and, given `setup`, on as many more as the work, the cores and the connections allow.
+ * A file that would keep one of them busy long after the rest is shared out in slices.
  * Then ranges, side by side: each takes one connection to the warehouse, and one to its source.
  */
 export async function stageHere(
@@ -38,14 +46,26 @@ export async function stageHere(
       else void onStaged?.(group, spare);
     });
   const files = filesOf(parts);
-  const groups = groupParts(files);
   const bytes = files.reduce((sum, part) => sum + part.bytes, 0);
-  const workers = Math.min(connections, availableParallelism(), groups.length, Math.ceil(bytes / BYTES_PER_THREAD));
-  const threads = setup ? Array.from({ length: Math.max(0, workers - 1) }, () => startStageThread(setup, options)) : [];
+  const most = setup ? Math.min(connections, availableParallelism(), Math.ceil(bytes / BYTES_PER_THREAD)) : 1;
+  const large: FilePart[] = [];
+  for (const part of files.filter((each) => each.bytes > Math.max(CUT_FROM_BYTES, (CUT_FROM_SHARES * bytes) / most)))
+    if (await mayBeCut(warehouse, part, IN_FOLDER)) large.push(part);
+  const groups = groupParts(files.filter((part) => !large.includes(part)));
+  const workers = large.length > 0 ? most : Math.min(most, groups.length);
+  const threads = Array.from({ length: workers - 1 }, () => startStageThread(setup!, options));
   const ofFiles = await stageAll(groups, reporting([here, ...threads.map(({ stage }) => stage)]), signal);
+  const inSlices: Stager = async (group) => {
+    const part = group[0] as FilePart;
+    const sliceBytes = Math.min(SLICE_BYTES, Math.ceil(part.bytes / workers / SLICES_PER_THREAD));
+    const others = threads.map(({ stageSlice }) => stageSlice);
+    await stageInSlices(warehouse, part, { ...options, ...IN_FOLDER, sliceBytes }, others);
+    void onStaged?.(group, connections - workers);
+  };
+  const ofLarge = await stageAll(groupParts(large), [inSlices], signal);
   await Promise.all(threads.map((thread) => thread.close()));
   const ranges = groupParts(parts.filter(({ kind }) => kind === 'range'));
   const ofRanges = await stageAll(ranges, reporting(Array<Stager>(connections).fill(here)), signal);
   signal?.throwIfAborted();
-  return [...ofFiles, ...ofRanges];
+  return [...ofFiles, ...ofLarge, ...ofRanges];
 }

@@ -4,21 +4,24 @@ import { openServer } from '../../databases/open.ts';
 import { DatabaseError, messageOf } from '../../errors.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import { loadModel } from '../../model/load.ts';
+import type { SliceOptions } from '../../staging/slices/cut-file.ts';
+import { stageSlice } from '../../staging/slices/stage-slice.ts';
 import { stageParts } from '../../staging/stage.ts';
-import { openLocalFile } from '../../discover/folder.ts';
-import { logDetails, type ThreadMessage, type ThreadSetup } from './stage-threads.ts';
-import type { FilePart } from '../../ledger/part.ts';
+import { IN_FOLDER } from './stage-in-slices.ts';
+import { logDetails, type ThreadJob, type ThreadMessage, type ThreadSetup } from './stage-threads.ts';
 
 const { modelFile, databaseUrl } = workerData as ThreadSetup;
 const send = (message: ThreadMessage): void => parentPort!.postMessage(message);
 const warehouse = await openMigrated(await openServer(databaseUrl, { connections: 1 }), await loadModel(modelFile));
 
-parentPort!.on('message', (partIds: number[]) => {
-  stageParts(warehouse, partIds, {
-    open: (part, feed) => openLocalFile(part as FilePart, feed),
-    log: (part, message, details) => send({ kind: 'log', part, message, details: logDetails(details) }),
-    onRows: (rows) => send({ kind: 'rows', rows }),
-  }).then(
+const options: SliceOptions = {
+  ...IN_FOLDER,
+  log: (part, message, details) => send({ kind: 'log', part, message, details: logDetails(details) }),
+  onRows: (rows) => send({ kind: 'rows', rows }),
+};
+
+parentPort!.on('message', (job: ThreadJob) => {
+  (Array.isArray(job) ? stageParts(warehouse, job, options) : stageSlice(warehouse, job, options)).then(
     () => send({ kind: 'done' }),
     (error: unknown) =>
       send({ kind: 'failed', reason: messageOf(error), transient: error instanceof DatabaseError && error.transient }),

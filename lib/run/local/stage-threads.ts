@@ -2,14 +2,19 @@
 import { Worker } from 'node:worker_threads';
 import { DatabaseError, StarloadError } from '../../errors.ts';
 import { idsOf, type Part } from '../../ledger/part.ts';
+import type { SliceId } from '../../ledger/slices.ts';
 import type { StageOptions } from '../../staging/stage.ts';
 import type { Stager } from '../stage-all.ts';
+import type { SliceStager } from './stage-in-slices.ts';
 
 /** What a thread needs to open the model and the database for itself. */
 export interface ThreadSetup {
   readonly modelFile: string;
   readonly databaseUrl: string;
 }
+
+/** The ids of some parts, or a slice. */
+export type ThreadJob = number[] | SliceId;
 
 export type ThreadMessage =
   | { readonly kind: 'rows'; readonly rows: number }
@@ -19,6 +24,7 @@ export type ThreadMessage =
 
 export interface StageThread {
   readonly stage: Stager;
+  readonly stageSlice: SliceStager;
   close(): Promise<unknown>;
 }
 
@@ -43,15 +49,13 @@ export function startStageThread(setup: ThreadSetup, { log, onRows, signal }: Om
     else if (message.kind === 'done') waiting?.resolve(undefined);
     else waiting?.reject(new DatabaseError(message.reason, { transient: message.transient }));
   });
-  return {
-    stage: (parts) =>
-      new Promise((resolve, reject) => {
-        waiting = { resolve, reject };
-        if (death) reject(death);
-        else worker.postMessage(idsOf(parts));
-      }),
-    close: () => worker.terminate(),
-  };
+  const ask = (job: ThreadJob): Promise<undefined> =>
+    new Promise((resolve, reject) => {
+      waiting = { resolve, reject };
+      if (death) reject(death);
+      else worker.postMessage(job);
+    });
+  return { stage: (parts) => ask(idsOf(parts)), stageSlice: ask, close: () => worker.terminate() };
 }
 
 /** The details of a model's `log` call as JSON, which has no bigints of its own. */

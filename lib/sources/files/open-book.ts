@@ -30,6 +30,10 @@ const OTHER_TEXTS: readonly (readonly [RegExp, string])[] = [
 
 const signatureOf = (file: Content): string => file.read(0, 264).toString('hex');
 
+/** A workbook or an archive, by its first bytes. */
+export const isPacked = (start: Buffer): boolean =>
+  [ZIP, BINARY_WORKBOOK, GZIP].some((pattern) => pattern.test(start.toString('hex')));
+
 /** Opens a file with the reader that its first bytes call for. Its name has no say. The caller closes the book. */
 export async function openBook(path: string, options: DelimitedOptions = {}): Promise<Book> {
   const file = new SourceFile(path);
@@ -41,7 +45,7 @@ export async function openBook(path: string, options: DelimitedOptions = {}): Pr
     if (BINARY_WORKBOOK.test(signature)) return await (await import('./sheetjs/open-binary.ts')).openXls(file);
     if (!GZIP.test(signature)) return await openText(file, options);
     const content = await (await import('./gzip.ts')).gunzipped(file);
-    if ([ZIP, BINARY_WORKBOOK, GZIP].some((pattern) => pattern.test(signatureOf(content)))) {
+    if (isPacked(content.read(0, 8))) {
       throw new InputError('The file is a gzip archive of a workbook or of another archive. Unpack it.');
     }
     return await openText(content, options);

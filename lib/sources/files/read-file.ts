@@ -1,9 +1,10 @@
 import type { Feed, SheetSettings } from '../../model/model.ts';
 import type { RecordBatch } from '../records.ts';
+import type { Cutter } from './delimited/cutter.ts';
+import { openBook } from './open-book.ts';
 import { findFeedTables, guessTables } from './structure/find-tables.ts';
 import { headerMatcher } from './structure/match-header.ts';
 import { readTable } from './structure/read-table.ts';
-import { openBook } from './open-book.ts';
 
 export interface TableOptions {
   readonly sheet?: string | null;
@@ -14,7 +15,7 @@ export interface TableOptions {
  * The records of a local file, whatever its name. A file that can't be read as it is gives an InputError, perhaps
  * after some batches. Each sheet gives at least one batch, which may have no records.
  */
-export async function* readFileRecords(file: string, feed: Feed): AsyncIterable<RecordBatch> {
+export async function* readFileRecords(file: string, feed: Feed, cutter?: Cutter): AsyncIterable<RecordBatch> {
   const settings: TableOptions & SheetSettings = feed.origin.kind === 'files' ? feed.origin : {};
   const { sheet = null, encoding, separator } = settings;
   const { columns } = feed;
@@ -24,6 +25,7 @@ export async function* readFileRecords(file: string, feed: Feed): AsyncIterable<
   const book = await openBook(file, {
     encoding,
     separator,
+    cutter,
     decimalComma,
     isHeader: (cells) => matcher(cells).complete,
   });

@@ -3,7 +3,8 @@ import { InputError } from '../../../errors.ts';
 import type { Book, RawRow } from '../book.ts';
 import { type Content, firstOf } from '../content.ts';
 import { LIMITS } from '../limits.ts';
-import { decodeText } from './decode.ts';
+import type { Cutter } from './cutter.ts';
+import { decodeAs, encodingOf } from './decode.ts';
 import { parseRows, parseText, withLineFeeds } from './parse-rows.ts';
 
 export interface DelimitedOptions {
@@ -13,6 +14,8 @@ export interface DelimitedOptions {
   readonly decimalComma?: boolean;
   /** Settles the separator: the right one is that which gives a header. */
   readonly isHeader?: (cells: readonly string[]) => boolean;
+  /** Watches the rows go by. */
+  readonly cutter?: Cutter | undefined;
 }
 
 /** On a tie the first wins, as a comma is the likeliest to stand inside a value. */
@@ -20,8 +23,8 @@ const SEPARATORS = ['\t', ';', ',', '|'];
 const SEPARATOR_LINE = /^"?sep=([^\n"])"?[,;\t]*\n/i;
 
 export async function openDelimited(file: Content, options: DelimitedOptions): Promise<Book> {
-  const decode = await decodeText(file, options.encoding ?? null);
-  const text = (): AsyncIterable<string> => withLineFeeds(decode());
+  const encoding = await encodingOf(file, options.encoding ?? null);
+  const text = (): AsyncIterable<string> => withLineFeeds(decodeAs(file, encoding));
   const start = (await firstOf(text())) ?? '';
   if (start.split('\0').length > 3 + start.length / 4) {
     throw new InputError(
@@ -32,7 +35,7 @@ export async function openDelimited(file: Content, options: DelimitedOptions): P
   const delimiter = declared ?? options.separator ?? chooseSeparator(start, options);
 
   async function* rows(): AsyncGenerator<RawRow[]> {
-    for await (const batch of parseRows(text(), delimiter)) {
+    for await (const batch of options.cutter?.rows(file, encoding, delimiter) ?? parseRows(text(), delimiter)) {
       if (declared && batch[0]?.row === 1) batch.shift();
       if (batch.length > 0) yield batch;
       // Reading is synchronous, and sockets and timers need their turn.

@@ -4,6 +4,7 @@ import type { RawRow } from '../book.ts';
 import { LIMITS, pastLimit } from '../limits.ts';
 import { withoutTextMark } from '../text-mark.ts';
 
+const LONG_ROW = 16_000;
 const QUOTE_ADVICE = 'Put the whole value in quotes, and double each quote inside it.';
 
 export function parseText(text: string, delimiter: string, complete: boolean): Papa.ParseResult<string[]> {
@@ -56,7 +57,7 @@ export async function* parseRows(
       throw pastLimit(`Row ${count + 1}`, LIMITS.rowCharacters, 'characters', 'Look for a quote that is never closed.');
     }
     // A long row is parsed again only once it has doubled, which keeps the work linear.
-    waitFor = Math.min(2 * rest.length, LIMITS.rowCharacters);
+    waitFor = rest.length < LONG_ROW ? 0 : Math.min(2 * rest.length, LIMITS.rowCharacters);
   }
   yield parse(false);
   // DOS programs end a file with Ctrl-Z.

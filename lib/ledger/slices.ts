@@ -1,0 +1,79 @@
+// The progress of the large files that are staged in slices. A cut is one try at that, and is known by its staging table.
+// Each of its steps is a row, with what the step is `given` and, once it is done, what it has `found`, both in JSON.
+// Number 0 is the pass that cuts the file, and the others are its slices.
+import type { Queryable, Transaction } from '../databases/database.ts';
+import { execute, query, raw, type Sql, sql } from '../databases/sql.ts';
+import type { Ledger } from './ledger-tables.ts';
+
+export interface SliceId {
+  readonly part: number;
+  readonly table: string;
+  readonly number: number;
+}
+
+export const CUTTING = 0;
+
+const rowOf = ({ table, number }: SliceId): Sql => sql`stage_table = ${table} and slice_no = ${number}`;
+
+/** Does nothing if it is there. */
+export async function addSlice(tx: Transaction, ledger: Ledger, id: SliceId, given: unknown): Promise<void> {
+  await execute(
+    tx,
+    sql`insert into ${raw(ledger.slices)} (stage_table, slice_no, part_id, given, tries)
+      select ${id.table}, ${raw(`${id.number}, ${id.part}`)}, ${JSON.stringify(given)}, 0
+      where not exists (select 1 from ${raw(ledger.slices)} where ${rowOf(id)})`,
+  );
+}
+
+export async function finishSlice(tx: Transaction, ledger: Ledger, id: SliceId, found: unknown): Promise<void> {
+  await execute(tx, sql`update ${raw(ledger.slices)} set found = ${JSON.stringify(found)} where ${rowOf(id)}`);
+}
+
+export async function readSliceRow<Content>(
+  db: Queryable,
+  ledger: Ledger,
+  id: SliceId,
+  column: 'given' | 'found',
+): Promise<Content | null> {
+  const [row] = await query(db, sql`select ${raw(column)} as content from ${raw(ledger.slices)} where ${rowOf(id)}`);
+  return JSON.parse(String(row?.content ?? null)) as Content | null;
+}
+
+export interface SliceState extends SliceId {
+  readonly isDone: boolean;
+  /** Tries that have begun and not ended, as when it kills its worker. */
+  readonly tries: number;
+}
+
+/** The steps of all the part's cuts, in order. */
+export async function findSlices(db: Queryable, ledger: Ledger, part: number): Promise<SliceState[]> {
+  const rows = await query<{ stage_table: string; slice_no: number; done: number; tries: number }>(
+    db,
+    sql`select stage_table, slice_no, tries, case when found is null then 0 else 1 end as done
+      from ${raw(ledger.slices)} where part_id = ${part} order by stage_table, slice_no`,
+  );
+  return rows.map((row) => ({
+    part,
+    table: row.stage_table,
+    number: row.slice_no,
+    isDone: row.done === 1,
+    tries: row.tries,
+  }));
+}
+
+export async function countTries(tx: Transaction, ledger: Ledger, id: SliceId, tries: number): Promise<void> {
+  await execute(tx, sql`update ${raw(ledger.slices)} set tries = ${tries} where ${rowOf(id)}`);
+}
+
+/** The cuts of the parts that have been staged in another way, or given up. */
+export async function findDeadCuts(db: Queryable, ledger: Ledger): Promise<string[]> {
+  const rows = await db.query<{ stage_table: string }>(
+    `select distinct stage_table from ${ledger.slices} s
+     where not exists (select 1 from ${ledger.parts} p where p.part_id = s.part_id and p.state = 'pending')`,
+  );
+  return rows.map(({ stage_table }) => stage_table);
+}
+
+export async function forgetCut(tx: Transaction, ledger: Ledger, table: string): Promise<void> {
+  await execute(tx, sql`delete from ${raw(ledger.slices)} where stage_table = ${table}`);
+}
