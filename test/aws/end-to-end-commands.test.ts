@@ -212,5 +212,5 @@ onEachDatabase(
       expect(await site.cloud.deadLetters()).toBe(0);
     });
   },
-  ['postgres'],
+  ['postgres', 'mssql'],
 );
