@@ -1,6 +1,7 @@
 import { TLSSocket } from 'node:tls';
 import { Connection, type ConnectionConfiguration, Request } from 'tedious';
 import type { ColumnMetadata } from 'tedious/lib/token/colmetadata-token-parser.js';
+import type { Parser } from 'tedious/lib/token/token-stream-parser.js';
 import { DatabaseError } from '../../errors.ts';
 import type { Value } from '../../model/column-type.ts';
 import type { ResultBatch } from '../database.ts';
@@ -38,6 +39,17 @@ class GuardedConnection extends Connection {
     // The server drops a connection whose TLS records outgrow its packets. tedious forgets this under encrypt=strict.
     if (this.socket instanceof TLSSocket) this.socket.setMaxSendFragment(this.config.options.packetSize);
     super.sendLogin7Packet();
+  }
+
+  /** Nor does it listen for its parser's errors, so an answer that it can't read would end the process. */
+  override createTokenStreamParser(...given: Parameters<Connection['createTokenStreamParser']>): Parser {
+    const tokens = super.createTokenStreamParser(...given);
+    tokens.parser.on('error', (cause) => {
+      const message = `The answer of SQL Server could not be read: ${cause.message}`;
+      // It is no input's fault, and so must not pass for a refusal.
+      this.emit('error', new DatabaseError(message, { transient: true, cause }));
+    });
+    return tokens;
   }
 }
 
