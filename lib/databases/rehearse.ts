@@ -36,6 +36,7 @@ export async function rehearse<Result>(db: Database, work: (db: Database) => Pro
       throw firstFailure ?? new Rehearsed();
     });
   } catch (error) {
+    if (error instanceof DatabaseError && error.cause === firstFailure) throw error;
     if (!(error instanceof Rehearsed)) throw firstFailure ?? error;
   }
   return result!;

@@ -13,7 +13,7 @@ import { loadOf } from './batch.ts';
 import { byInput } from './inputs.ts';
 import { mirrorChanges } from './mirror/mirror.ts';
 import { answerOverrun, inputsWithin } from './overrun.ts';
-import { answerRefusal, type Attempt } from './refuse.ts';
+import { answerRefusal, type Attempt, unansweredRefusal } from './refuse.ts';
 import { type Phase, stepsFor } from './steps.ts';
 
 export const STEP_ROWS = 2_000_000;
@@ -88,6 +88,8 @@ export async function publishStep(
       // Another publisher may have met the same refusal meanwhile.
       const isSame = attempt && nameOf(attempt) === nameOf(failed);
       return again(failed, batch, isSame ? await answerRefusal(tx, warehouse, attempt, error.message) : undefined);
+    }).catch((next: unknown) => {
+      throw next === error ? unansweredRefusal(failed, error) : next;
     });
   }
 }

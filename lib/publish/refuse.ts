@@ -1,5 +1,6 @@
 // What happens when the database refuses a step. No input may stop the others, so the step is narrowed down to the one at fault.
 import type { Transaction } from '../databases/database.ts';
+import { DatabaseError } from '../errors.ts';
 import { inputIdOf, type Part } from '../ledger/part.ts';
 import { forgetProgress, saveProgress, type StepProgress } from '../ledger/steps.ts';
 import { refuseParts, restoreParts } from '../ledger/transitions.ts';
@@ -15,6 +16,20 @@ export interface Attempt {
   /** Those of its parts that it took on. */
   readonly parts: readonly Part[];
   readonly progress: StepProgress;
+}
+
+const NAMED_INPUTS = 10;
+
+/** For a dry run without savepoints, which the refusal ends before the step can be narrowed down. */
+export function unansweredRefusal({ step, parts }: Attempt, cause: DatabaseError): DatabaseError {
+  const paths = [...new Set(parts.map(({ path }) => path))];
+  const more = paths.length > NAMED_INPUTS ? ` and ${paths.length - NAMED_INPUTS} more` : '';
+  const inputs = `${paths.length > 1 ? 'one of ' : ''}${paths.slice(0, NAMED_INPUTS).join(', ')}${more}`;
+  const what = `the step "${step.name}"${step.target ? ` in ${step.target}` : ''}${inputs && ` for ${inputs}`}`;
+  return new DatabaseError(`The database refused ${what}, which ends a dry run. ${cause.message}`, {
+    transient: false,
+    cause,
+  });
 }
 
 /** Returns words for the user if the step had to be given up, with no input to blame. The caller holds the publisher's lock. */

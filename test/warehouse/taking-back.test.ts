@@ -88,8 +88,7 @@ onEachDatabase('taking back', (target) => {
       ({ message }) => message,
     );
     expect(said).toContain('no_13');
-    // Without savepoints the refusal ends the dry run, before the file at fault is found.
-    if (w.db.dialect.hasSavepoints) expect(said).toContain('orders/3.csv');
+    expect(said).toContain('orders/3.csv');
     await w.expect('select path from $_etl.parts', '');
     await w.expect(AMOUNTS, '');
     await run(w, 'drop table $.fact_orders');
