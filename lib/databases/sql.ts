@@ -104,6 +104,10 @@ export async function anyRow(db: Queryable, from: Sql | string): Promise<boolean
 export const bigCount = (dialect: Dialect, of = '*'): string =>
   `${dialect.name === 'mssql' ? 'count_big' : 'count'}(${of})`;
 
+/** So is its sum of ints. Each sum has its column's name. */
+export const bigSums = (...columns: string[]): string =>
+  columns.map((name) => `sum(cast(${name} as bigint)) as ${name}`).join(', ');
+
 export async function countRows(db: Queryable, from: Sql | string): Promise<number> {
   const [row] = await query(
     db,

@@ -1,5 +1,5 @@
 // What the ledger says about some parts and the members that they changed, in the form that `load --json` prints.
-import { among, query, raw, Sql, sql } from '../databases/sql.ts';
+import { among, bigSums, query, raw, Sql, sql } from '../databases/sql.ts';
 import { findParts, idsOf, IN_FORCE, type Part, type PartState } from '../ledger/part.ts';
 import type { StoredWarehouse } from '../ledger/warehouse.ts';
 
@@ -102,8 +102,7 @@ export async function summarizeDimensions(
 ): Promise<DimensionSummary[]> {
   const rows = await query(
     db,
-    sql`select dimension, sum(added) as added, sum(changed) as changed, sum(inferred) as inferred,
-       sum(removed) as removed, sum(facts_moved) as moved
+    sql`select dimension, ${raw(bigSums('added', 'changed', 'inferred', 'removed', 'facts_moved'))}
      from ${raw(ledger.member_changes)} where ${where} group by dimension`,
   );
   return layout.dimensions
@@ -117,7 +116,7 @@ export async function summarizeDimensions(
         changed: sum('changed'),
         inferred: sum('inferred'),
         removed: sum('removed'),
-        factsMoved: sum('moved'),
+        factsMoved: sum('facts_moved'),
       };
     });
 }
@@ -126,7 +125,7 @@ export async function summarizeDimensions(
 export async function summarizeFacts({ db, ledger, layout }: StoredWarehouse, where: Sql): Promise<FactSummary[]> {
   const rows = await query(
     db,
-    sql`select fact, sum(added) as added, sum(changed) as changed, sum(removed) as removed
+    sql`select fact, ${raw(bigSums('added', 'changed', 'removed'))}
      from ${raw(ledger.fact_changes)} where ${where} group by fact`,
   );
   return layout.facts.flatMap(({ name, retired }) => {

@@ -8,6 +8,7 @@ import { TestWarehouse } from '../support/warehouse.ts';
 
 const definition = {
   feeds: { sales: { files: '*.csv', columns: { id: 'int' } } },
+  dimensions: { d: { feed: 'sales', key: ['id'] } },
   facts: { sales: { feed: 'sales', key: ['id'] } },
 };
 
@@ -23,6 +24,12 @@ onEachDatabase("a worker's answers", (target) => {
     const parts = [inputs[0].part, ...Array.from({ length: 199 }, (_, place) => 1000 + place), inputs[1].part];
     expect(await ask('readRejects', { parts })).toMatchObject({ taken: 200, inputs: [{ path: 'a.csv' }] });
     expect(await ask('readRejects', { parts: parts.slice(200) })).toMatchObject({ inputs: [{ path: 'b.csv' }] });
+
+    const moved = `(${load}, 'd', 0, 0, 0, 0, 2000000000, '2999-01-01')`;
+    await w.db.query(
+      `insert into ${w.name}_etl.member_changes (load_id, dimension, added, changed, inferred, removed, facts_moved, published_at) values ${moved}, ${moved}`,
+    );
+    expect((await ask('followLoad', { load, failures: [] })).dimensions).toMatchObject([{ factsMoved: 4e9 }]);
 
     await recordAfterFailure(await openStored(w.db, w.name), load, 'No such table.');
     expect(await ask('followLoad', { load, failures: [] })).toMatchObject({

@@ -1,6 +1,6 @@
 // What the ledger says about a warehouse, in the form that `status --json` prints. Times are UTC.
 import type { ResultRow } from '../../databases/database.ts';
-import { among, raw, sql } from '../../databases/sql.ts';
+import { among, bigSums, raw, sql } from '../../databases/sql.ts';
 import type { LoadState } from '../../ledger/loads.ts';
 import { findParts, type Part, type PartState, UNSETTLED } from '../../ledger/part.ts';
 import type { StoredWarehouse } from '../../ledger/warehouse.ts';
@@ -125,11 +125,9 @@ async function readTakenBack({ db, ledger }: StoredWarehouse): Promise<TakenBack
 async function readLoads({ db, ledger }: StoredWarehouse, most: number): Promise<LoadStatus[]> {
   const loads = await db.query(db.dialect.limit(`select * from ${ledger.loads} order by load_id desc`, most));
   const ids = loads.map(({ load_id }) => Number(load_id));
-  const sums = ['rows_read', 'rows_loaded', 'rows_filtered', 'rows_rejected'].map(
-    (name) => `sum(cast(${name} as bigint)) as ${name}`,
-  );
+  const sums = bigSums('rows_read', 'rows_loaded', 'rows_filtered', 'rows_rejected');
   const counts = await db.query(
-    `select load_id, count(*) as inputs, ${sums.join(', ')} from ${ledger.parts}
+    `select load_id, count(*) as inputs, ${sums} from ${ledger.parts}
      where kind <> 'read' and state <> 'refused' and ${among('load_id', ids)} group by load_id`,
   );
   return loads.map((load) => {
