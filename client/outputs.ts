@@ -10,7 +10,10 @@ export type Outputs = (name: string) => string | undefined;
 const MARK = 'WarehouseName';
 
 /** `given` is the stack's name. If it has several warehouses, a slash and the construct's id follow. */
-export async function readOutputs(given: string, abortSignal: AbortSignal): Promise<Outputs> {
+export async function describeStack(
+  given: string,
+  abortSignal: AbortSignal,
+): Promise<{ output: Outputs; isDeploying: boolean }> {
   const [, StackName, id] = /^([a-z][a-z\d-]*)(?:\/(.+))?$/i.exec(given) ?? [];
   if (!StackName) throw new UsageError(`"${given}" is not a stack's name. Give the one that cdk deploy prints.`);
   const client = new CloudFormationClient(CLIENT_OPTIONS);
@@ -33,5 +36,8 @@ export async function readOutputs(given: string, abortSignal: AbortSignal): Prom
   const [chosen, ...others] = ids.filter((each) => each === (id ?? each));
   if (chosen === undefined || others.length > 0)
     throw new UsageError(`Name one warehouse of the stack: ${ids.map((each) => `${StackName}/${each}`).join(', ')}.`);
-  return (name) => outputs.get(chosen + name);
+  return {
+    output: (name) => outputs.get(chosen + name),
+    isDeploying: Stacks![0]!.StackStatus!.endsWith('_IN_PROGRESS'),
+  };
 }

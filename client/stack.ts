@@ -5,18 +5,19 @@ import type { Stack } from '../lib/api/stack/platform.ts';
 import { StarloadError } from '../lib/errors.ts';
 import { deadLettersOf } from './dead-letters.ts';
 import { explain } from './errors.ts';
-import { readOutputs } from './outputs.ts';
+import { describeStack } from './outputs.ts';
 
 /** Longer than a function can run. */
 const LONGEST_CALL_MS = 16 * 60_000;
 
 export async function findStack(name: string, abortSignal: AbortSignal): Promise<Stack> {
-  const output = await readOutputs(name, abortSignal);
+  const { output } = await describeStack(name, abortSignal);
   const lambda = new LambdaClient({
     requestHandler: { ...CLIENT_OPTIONS.requestHandler, socketTimeout: LONGEST_CALL_MS },
   });
   return {
     ...deadLettersOf(output, abortSignal),
+    isDeploying: async () => (await describeStack(name, abortSignal)).isDeploying,
     async ask(call) {
       const invocation: Invocation = { call };
       const command = new InvokeCommand({

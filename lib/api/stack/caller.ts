@@ -41,16 +41,17 @@ export class Caller {
     throw new (['USAGE', 'MODEL', 'NO_WAREHOUSE'].includes(code) ? UsageError : StarloadError)(message);
   }
 
-  /** Asks until the stack is ready for it. */
-  start<Name extends CallName>(name: Name, given: Given<Name>): Promise<Answers[Name]> {
+  /** Asks until the stack is ready for it. `check` comes before each try. */
+  start<Name extends CallName>(name: Name, given: Given<Name>, check?: () => Promise<void>): Promise<Answers[Name]> {
     this.#watching.onProgress?.('Asking the stack');
     const look = `starload status --stack ${this.#name}`;
-    return this.#wait<Answers[Name]>(`Before you give the command again, see whether it began: ${look}`, () =>
-      this.ask(name, given).catch((error: unknown) => {
+    return this.#wait<Answers[Name]>(`Before you give the command again, see whether it began: ${look}`, async () => {
+      await check?.();
+      return this.ask(name, given).catch((error: unknown) => {
         if (error instanceof NotReadyError) return { activity: `Waiting: ${error.message}` };
         throw error;
-      }),
-    );
+      });
+    });
   }
 
   /** Asks until a load has ended, or the stack gives up a message that it may need. */

@@ -16,6 +16,7 @@ export interface Redriven {
 export interface Stack {
   /** Has one of its workers answer. Neither the call nor the reply is stored anywhere. */
   ask(call: object): Promise<Reply>;
+  isDeploying(): Promise<boolean>;
   /** How many each queue has. */
   deadLetters(): Promise<Pick<Redriven, 'queue' | 'messages'>[]>;
   /** Moves a queue's dead letters back into it, and waits until they are there. */

@@ -4,12 +4,11 @@ import { NotReadyError } from '../../errors.ts';
 import type { Load, LoadOptions } from '../../ledger/loads.ts';
 import { handOverLoad, insertClosedLoad } from '../../ledger/open-loads.ts';
 import { findParts } from '../../ledger/part.ts';
-import { changeLedger, type StoredWarehouse } from '../../ledger/warehouse.ts';
+import { changeLedger, FORMAT_VERSION, openStored, readState, type StoredWarehouse } from '../../ledger/warehouse.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
 import { feedsAbout } from '../../staging/erased-rejects.ts';
 import { erase, type Erased, type EraseRequest } from '../erase.ts';
 import { betweenBatches, commandOf, interruptedLoad, recall, type TakeBack } from '../take-back/recall.ts';
-import { openUpgraded } from '../upgraded.ts';
 import { partOfWorkbook, UNANNOUNCED } from './announce-holds.ts';
 import type { CommandRequest } from './plan-request.ts';
 import { aboutPart, type Service } from './service.ts';
@@ -20,7 +19,11 @@ async function carryOut<Result>(
   service: Service,
   work: (warehouse: StoredWarehouse) => Promise<Result>,
 ): Promise<Result> {
-  const warehouse = await openUpgraded(service.db, service.model.name);
+  const { db, model } = service;
+  const warehouse = await openStored(db, model.name);
+  // Upgrading is the deploy's. It may yet be refused, and restore a release that knows only this format.
+  if ((await readState(db, model.name)).formatVersion !== FORMAT_VERSION)
+    throw new NotReadyError('The warehouse has not been brought up to this release yet.');
   try {
     return await work(warehouse);
   } finally {

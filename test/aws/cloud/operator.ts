@@ -5,7 +5,7 @@ const LONGEST_REPLY = 6 << 20;
 /** How many messages the last task moved, by its source. */
 const moved = new Map();
 
-function describeStack({ template }, name) {
+function describeStack({ template, faults }, name) {
   if (name !== 'Test') {
     const error = `<Code>ValidationError</Code><Message>Stack with id ${name} does not exist</Message>`;
     return { status: 400, body: `<ErrorResponse><Error>${error}</Error></ErrorResponse>` };
@@ -13,7 +13,8 @@ function describeStack({ template }, name) {
   const outputs = Object.entries<any>(template.outputs()).map(
     ([key, { Value }]) => `<member><OutputKey>${key}</OutputKey><OutputValue>${Value}</OutputValue></member>`,
   );
-  const stacks = `<Stacks><member><Outputs>${outputs.join('')}</Outputs></member></Stacks>`;
+  const status = `<StackStatus>${faults.stackStatus ?? 'UPDATE_COMPLETE'}</StackStatus>`;
+  const stacks = `<Stacks><member>${status}<Outputs>${outputs.join('')}</Outputs></member></Stacks>`;
   return {
     status: 200,
     body: `<DescribeStacksResponse><DescribeStacksResult>${stacks}</DescribeStacksResult></DescribeStacksResponse>`,
