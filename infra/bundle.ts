@@ -71,11 +71,12 @@ export function bundleHandlers(folder: string): void {
     import definition from './${MODEL}';
     import { fileHandler, planHandler, publishHandler, rangeHandler } from './functions/handlers.js';
     import { deployHandler } from './functions/deploy.js';
+    import { startHandler } from './functions/start.js';
     export { notifyHandler as notify } from './functions/notify.js';
     import { parseModel } from './lib/model/parse.js';
     const model = parseModel(definition, '${digest}');
     export const plan = planHandler(model), file = fileHandler(model), range = rangeHandler(model), publish = publishHandler(model);
-    export const deploy = deployHandler(model);`;
+    export const deploy = deployHandler(model), start = startHandler(model);`;
   buildSync({
     ...AS_MODULE,
     stdin: { contents, resolveDir: ROOT },

@@ -12,7 +12,7 @@ import type { ITopic, Topic } from 'aws-cdk-lib/aws-sns';
 import type { StateMachine } from 'aws-cdk-lib/aws-stepfunctions';
 import { Construct } from 'constructs';
 import { EVENT_SOURCE, type Settings } from '../functions/settings.ts';
-import { ModelError, UsageError } from '../lib/errors.ts';
+import { ModelError } from '../lib/errors.ts';
 import { bundleHandlers, bundleModel } from './bundle.ts';
 import { checkProps } from './check-props.ts';
 import { DEFAULT_CONNECTIONS, shareConnections } from './connections.ts';
@@ -20,7 +20,7 @@ import { applyOnDeploy } from './deploy.ts';
 import { adoptInbox, createInbox } from './inbox.ts';
 import { Monitoring } from './monitoring.ts';
 import { createHeldTopic, sendNotices } from './notices.ts';
-import { feedNamed, kindsOf, type Outline } from './outline.ts';
+import { kindsOf, type Outline } from './outline.ts';
 import { allowOperating } from './operator.ts';
 import { createOutputs } from './outputs.ts';
 import { allowListing, allowReading, allowRemovingRejects, allowWritingRejects } from './permissions.ts';
@@ -28,7 +28,7 @@ import { secretOf, type StarloadProps } from './props.ts';
 import { createPublisher } from './publisher.ts';
 import { createOwnRules, createTrigger } from './rules.ts';
 import { allowReadingSecrets, bundledName, ownSecretsOf, settingOf } from './secrets.ts';
-import { keyPatterns } from './upload-keys.ts';
+import { uploadPatterns } from './upload-keys.ts';
 import { WorkQueue } from './work-queue.ts';
 import { createLogGroup, createWorker, type WorkerProps } from './worker.ts';
 
@@ -49,6 +49,7 @@ export class Starload extends Construct implements IConnectable {
     readonly publish: Lambda;
     readonly deploy: Lambda;
     readonly notify: Lambda;
+    readonly start: Lambda;
   };
   readonly stateMachine: StateMachine;
   /** A cron schedule outside UTC is EventBridge Scheduler's. */
@@ -118,6 +119,17 @@ export class Starload extends Construct implements IConnectable {
       if (own.stateMachine) this.stateMachine.grantStartExecution(created);
       return created;
     };
+    // It needs no database. Outside the VPC, it needs no endpoint either.
+    const messenger = (name: string, handler: WorkerProps['handler'], own?: Partial<Settings>): Lambda =>
+      createWorker(this, name, {
+        environment: props.environment,
+        logRetention: props.logRetention,
+        code,
+        securityGroups: undefined,
+        handler,
+        settings: { ...shared, ...own },
+        memorySize: 512,
+      });
     const publish = worker('Publish', 'publish', { eventBus: eventBus.eventBusArn }, { memorySize: 1024 });
     // Under any other prefix, the group would take room in a small policy that the whole account shares.
     const publisherLogs = createLogGroup(
@@ -133,21 +145,18 @@ export class Starload extends Construct implements IConnectable {
     );
     const warehouse = { ...shared.warehouse, create: secretOf(props.warehouse).create };
     this.functions = {
-      plan: worker('Plan', 'plan', { stateMachine, sources, warehouse }, { memorySize: 1024 }),
+      plan: worker(
+        'Plan',
+        'plan',
+        { stateMachine, sources, warehouse },
+        { memorySize: 1024, ephemeralStorageSize: FILE_DISK },
+      ),
       file: worker('StageFile', 'file', { stateMachine }, { ephemeralStorageSize: FILE_DISK }),
       ...(kinds.tables && { range: worker('StageRange', 'range', { stateMachine, sources }) }),
       publish,
       deploy: worker('Deploy', 'deploy', { stateMachine, warehouse, code: digest }, { memorySize: 1024 }),
-      // It needs no database. Outside the VPC, it needs no endpoint for SNS either.
-      notify: createWorker(this, 'Notify', {
-        environment: props.environment,
-        logRetention: props.logRetention,
-        code,
-        securityGroups: undefined,
-        handler: 'notify',
-        settings: { ...shared, heldTopic: this.heldTopic.topicArn },
-        memorySize: 512,
-      }),
+      notify: messenger('Notify', 'notify', { heldTopic: this.heldTopic.topicArn }),
+      start: messenger('Start', 'start'),
     };
     eventBus.grantPutEventsTo(publish);
     this.wire(props.maxConnections ?? DEFAULT_CONNECTIONS, outline);
@@ -187,13 +196,9 @@ export class Starload extends Construct implements IConnectable {
     applyOnDeploy(this, this.functions.deploy, [digest, warehouse], props);
   }
 
-  /** Allows uploading one feed's files, but not reading or deleting them. */
-  grantUpload(grantee: IGrantable, feed: string): Grant {
-    const glob = feedNamed(this.outline, feed)?.glob;
-    if (!glob) throw new UsageError(`grantUpload: the model has no feed of files named "${feed}".`);
-    const keys = keyPatterns(glob);
-    if (!keys)
-      throw new UsageError(`grantUpload: IAM has no pattern for "${glob}". Use bucket.grantPut with your own.`);
+  /** Allows uploading these feeds' files, but not reading or deleting them. Throws if IAM could also allow another feed's. */
+  grantUpload(grantee: IGrantable, feed: string, ...moreFeeds: string[]): Grant {
+    const keys = uploadPatterns(this.outline, [feed, ...moreFeeds]);
     // An upload in several parts also decrypts.
     this.bucket.encryptionKey?.grant(grantee, 'kms:GenerateDataKey', 'kms:Decrypt');
     return Grant.addToPrincipalOrResource({
@@ -204,9 +209,9 @@ export class Starload extends Construct implements IConnectable {
     });
   }
 
-  /** Allows sending requests to the plan queue, which also takes `withdraw`, `undo` and `erase`. */
+  /** Allows calling the start function, which loads what is new and takes no other command. */
   grantStartLoad(grantee: IGrantable): Grant {
-    return this.queues.plan.queue.grant(grantee, 'sqs:SendMessage', 'sqs:GetQueueUrl');
+    return this.functions.start.grantInvokeLatestVersion(grantee);
   }
 
   /** Allows every command that takes `--stack`. That includes erasing members, and seeing rejected cells. */
@@ -236,13 +241,15 @@ export class Starload extends Construct implements IConnectable {
     queues.range?.feed(functions.range!, concurrency.range);
     for (const work of [queues.file, queues.range])
       work?.queue.grant(functions.plan, 'sqs:SendMessage', 'sqs:GetQueueAttributes');
-    for (const worker of [functions.file, functions.range, functions.publish])
+    for (const worker of [functions.file, functions.range, functions.publish, functions.start])
       if (worker) queues.plan.queue.grant(worker, 'sqs:SendMessage');
     queues.file.queue.grant(functions.publish, 'sqs:GetQueueAttributes');
     for (const { queue } of Object.values(queues)) queue.grant(functions.deploy, 'sqs:SendMessage');
-    allowListing(functions.plan, bucket);
-    allowListing(functions.file, bucket);
-    allowReading(functions.file, bucket);
+    // The plan function reads files for a dry run.
+    for (const reader of [functions.plan, functions.file]) {
+      allowListing(reader, bucket);
+      allowReading(reader, bucket);
+    }
     allowWritingRejects(functions.publish, bucket);
     allowRemovingRejects(functions.plan, bucket);
   }

@@ -21,7 +21,7 @@ const NETWORK_ACTIONS = [
 
 export interface WorkerProps extends Pick<StarloadProps, 'vpc' | 'vpcSubnets' | 'logRetention' | 'environment'> {
   readonly code: Code;
-  readonly handler: 'plan' | 'file' | 'range' | 'publish' | 'deploy' | 'notify';
+  readonly handler: 'plan' | 'file' | 'range' | 'publish' | 'deploy' | 'notify' | 'start';
   readonly settings: Settings;
   readonly securityGroups: ISecurityGroup[] | undefined;
   readonly memorySize: number;

@@ -99,6 +99,41 @@ onEachDatabase(
       await site.expectAtRest();
     });
 
+    it('rehearses a load, which changes nothing and says what the load then does', async () => {
+      await site.deploy();
+      const { cloud } = site;
+      await deliver('takings/a.csv', csv('day,amount', '2024-01-01,1'));
+      await deliver('takings/copy.csv', csv('day,amount', '2024-01-01,1'));
+      await site.addPayments(1, 3);
+      await site.upload('orders/1.csv', order(1), { quietly: true });
+      const events = cloud.events.length;
+      const summary = async (...args) => {
+        const { status, stdout, stderr } = await run('load', '--json', ...args);
+        expect(stdout, stderr).not.toBe('');
+        const { dryRun, state, inputs } = JSON.parse(stdout);
+        return { status, dryRun, state, inputs: inputs.map((input) => `${input.feed} ${input.state} ${input.loaded}`) };
+      };
+
+      expect(await summary('--dry-run', '--release', 'takings/copy.csv')).toEqual({
+        status: 0,
+        dryRun: true,
+        state: 'loaded',
+        inputs: ['takings loaded 1', 'orders loaded 1'],
+      });
+      const rehearsed = await summary('--dry-run');
+      expect(rehearsed.inputs).toEqual(['takings held 0', 'orders loaded 1', 'payments loaded 3']);
+      cloud.faults.invocation = (_name, { call }) => (call ? { timeoutMs: 1 } : {});
+      expect(await run('load', '--dry-run')).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining(`starload load s3://${site.bucket.name} --dry-run`),
+      });
+      cloud.faults = {};
+      expect(await ids()).toEqual([]);
+      expect(cloud.events).toHaveLength(events);
+      expect(await summary()).toEqual({ ...rehearsed, dryRun: false });
+      await site.expectAtRest();
+    });
+
     it('withdraws, undoes and erases', async () => {
       await site.deploy();
       const { cloud, bucket } = site;
@@ -196,6 +231,7 @@ onEachDatabase(
 
     it('refuses a wrong command with exit status 2', async () => {
       await site.deploy();
+      site.cloud.faults.stackStatus = 'UPDATE_ROLLBACK_IN_PROGRESS';
       const cases = [
         [['status', '--stack', 'Tset'], /no stack Tset in us-east-1/],
         [['status', ...STACK], /Sign in to AWS/, { AWS_ACCESS_KEY_ID: undefined }],
@@ -205,7 +241,8 @@ onEachDatabase(
           { AWS_REGION: undefined, WAREHOUSE: 'w', SOURCE: 's' },
         ],
         [['load', '--feed', 'odrers', ...STACK], /no feed "odrers"/],
-        [['load', '--dry-run', ...STACK], /--dry-run doesn't go with --stack/],
+        [['load', '--at', '2024-01-01', ...STACK], /--at doesn't go with --stack/],
+        [['apply', ...STACK], /A deploy of the stack is under way/],
       ] as const;
       for (const [args, message, env] of cases)
         expect(await start(args, env).done).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });

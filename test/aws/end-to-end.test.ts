@@ -235,6 +235,29 @@ onEachDatabase(
       await site.expectAtRest();
     });
 
+    it('lets another system start a load, and ask for nothing else', async () => {
+      await site.deploy();
+      const { cloud } = site;
+      const start = (request) => cloud.lambda(cloud.template.output('StartFunctionName')).invoke(request);
+      await site.bucket.put('stock/today.csv', csv(DAY, '2024-01-01,1'), { quietly: true });
+      const more = [
+        { undo: true },
+        { withdraw: '**' },
+        { erase: 'item', keys: ['S1'] },
+        { force: true },
+        { reload: '**' },
+        { full: true },
+        { job: 'sweep' },
+        { startedBy: 'operator' },
+      ];
+      for (const request of more) await expect(start(request)).rejects.toThrow('not understood');
+      await expect(start({ feeds: ['stok'] })).rejects.toThrow('no feed "stok"');
+      expect(await start({ feeds: ['stock'] })).toEqual({ queued: true });
+      await cloud.settle();
+      expect(cloud.announced('Load Finished')).toMatchObject([{ feeds: ['Stock'], startedBy: 'another system' }]);
+      await site.expectAtRest();
+    });
+
     it.each(['deleted', 'deleted with no event'])(
       'puts off `after` until a held file of an earlier load is %s',
       async (how) => {

@@ -8,6 +8,7 @@ import { openMigrated } from '../../lib/migrate/migrate.ts';
 import { parseModel } from '../../lib/model/parse.ts';
 import { publishAll } from '../../lib/publish/publish.ts';
 import { applyModel } from '../../lib/run/queued/apply-model.ts';
+import { plan } from '../../lib/run/queued/plan.ts';
 import { onEachDatabase, scratchFolder } from '../support/databases.ts';
 import { modelNamed } from '../warehouse/format-1/model.ts';
 import { restore, STOPS } from '../warehouse/format-1/restore.ts';
@@ -15,7 +16,7 @@ import { restore, STOPS } from '../warehouse/format-1/restore.ts';
 onEachDatabase(
   'a deploy on a ledger of format 1',
   (target) => {
-    it('upgrades it only for a model that is not refused, and first has its staged rows published', async () => {
+    it('is alone in upgrading it, and only for a model that is not refused, and first has its staged rows published', async () => {
       const { db, kind } = target;
       const name = target.newName();
       const warehouse = await openWarehouse({ model: modelNamed(name), db: target.setting });
@@ -27,6 +28,16 @@ onEachDatabase(
       const [rekeyed, wider] = [modelNamed(name), modelNamed(name)];
       rekeyed.facts.sales.key = ['ticket', 'sku'];
       await expect(apply(rekeyed)).rejects.toThrow(ModelError);
+      const send = (request) => plan({ ...platform, model: parseModel(wider) } as any, request);
+      for (const request of [
+        { undo: true },
+        { withdraw: '**' },
+        { erase: 'product', keys: ['A'] },
+        {},
+        { job: 'sweep' },
+      ])
+        await expect(send(request)).rejects.toThrow(NotReadyError);
+      await expect(send({ job: 'apply' })).rejects.toThrow('not understood');
       expect((await readState(db, name)).formatVersion).toBe(1);
 
       wider.feeds.products.columns.name = 'text(60)';

@@ -11,7 +11,6 @@ import { Secret } from 'aws-cdk-lib/aws-secretsmanager';
 import { Topic } from 'aws-cdk-lib/aws-sns';
 import { Starload } from 'starload/cdk';
 import { beforeAll, expect, it } from 'vitest';
-import { keyPatterns } from '../../infra/upload-keys.ts';
 import { scratchFolder } from '../support/databases.ts';
 import { matchesPattern } from './cloud/matching.ts';
 import { newStack, resolved } from './cloud/template.ts';
@@ -105,24 +104,17 @@ it("adds no statement to a queue's policy for a trigger", () => {
   expect(template.all('SQS::QueuePolicy').map((policy) => statementsOf(policy).length)).toEqual([2, 2, 2, 2]);
 });
 
-it("grants one feed's uploads, and requests for a load", () => {
+it("grants one feed's uploads, and the start function alone", () => {
   const inbox = `arn:aws:s3:::${template.output('BucketName')}`;
+  const start = template.all('Lambda::Function').find(({ Handler }) => Handler === 'index.start').Arn;
   expect(policyOf('Sender')).toMatchObject([
     {
       Action: ['s3:PutObject', 's3:AbortMultipartUpload'],
       Resource: [`${inbox}/sales/*.csv`, `${inbox}/sales/*.xlsx`],
     },
-    { Action: ['sqs:SendMessage', 'sqs:GetQueueUrl'], Resource: template.output('PlanQueueArn') },
+    { Action: 'lambda:InvokeFunction', Resource: [`${start}:$LATEST`, start] },
   ]);
   expect(() => starload.grantUpload(sender, 'refunds')).toThrow('no feed of files named "refunds"');
-});
-
-it.each([
-  ['./drop/**/*_sales.csv', ['drop/*_sales.csv']],
-  ['{north,south}/20[0-9]?/**', ['north/20??/*', 'south/20??/*']],
-  ['sales/!(draft)*', null],
-])("writes %s in IAM's patterns", (glob, patterns) => {
-  expect(keyPatterns(glob)).toEqual(patterns);
 });
 
 it("does not match another stack's events", () => {

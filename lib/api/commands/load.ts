@@ -106,5 +106,6 @@ async function withFolder(
 ): Promise<LoadSummary> {
   const [, bucket, prefix = ''] = BUCKET.exec(folder) ?? [];
   if (bucket === undefined) return work(folder);
-  return (await loadPlatform()).withBucket(bucket, signal, (store) => work({ store, prefix }));
+  // What a worker had no time or memory for may fit here.
+  return (await loadPlatform()).withBucket(bucket, signal, (store) => work({ store, prefix, retry: '**' }));
 }

@@ -20,6 +20,7 @@ import { follow, type UnderWay } from '../../run/queued/follow.ts';
 import { surveyed } from '../../run/queued/plan-files.ts';
 import { readRequest } from '../../run/queued/plan-request.ts';
 import { planRequested } from '../../run/queued/plan.ts';
+import { rehearseLoad } from '../../run/queued/rehearse-load.ts';
 import type { Service } from '../../run/queued/service.ts';
 import { loadNotices, partsToReport } from '../../run/report-load.ts';
 import { summarizeDimensions, summarizeInputs } from '../../run/summary.ts';
@@ -39,6 +40,7 @@ export interface Answers {
   /** Those of the first `taken` parts. */
   readRejects: { inputs: RejectedInput[]; taken: number };
   apply: string[];
+  rehearseLoad: LoadSummary;
   startLoad: { load: number; failures: Failure[]; filesSeen: number };
   followLoad: UnderWay | Omit<LoadSummary, 'filesSeen' | 'phases'>;
   rehearseTakeBack: TakeBackSummary;
@@ -59,6 +61,7 @@ const ANSWERS: { [Name in CallName]: (service: Service, given: Given<Name>) => P
     }),
   readRejects: (service, { parts }) => look(service, (warehouse) => pageOfRejects(warehouse, parts)),
   apply: applyModel,
+  rehearseLoad: (service, request) => rehearseLoad(service, { ...request, startedBy }),
   async startLoad(service, request) {
     const { store, seen } = surveyed(service.store, chooseFeeds(service.model, request.feeds));
     const { load, failures } = await planRequested({ ...service, store }, { ...request, startedBy });

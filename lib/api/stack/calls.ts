@@ -27,6 +27,7 @@ export const CALLS = {
   findRejects: z.object({}),
   readRejects: z.object({ parts: z.array(id) }),
   apply: z.object({}),
+  rehearseLoad: PlanRequest,
   startLoad: PlanRequest,
   followLoad: PlanRequest.pick({ feeds: true, reload: true }).extend({ load: id, failures: Failures }),
   rehearseTakeBack: TakeBack,

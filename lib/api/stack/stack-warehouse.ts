@@ -16,7 +16,7 @@ import { Caller, type Watching } from './caller.ts';
 import type { Given } from './calls.ts';
 import { loadPlatform, type Redriven, type Stack } from './platform.ts';
 
-export interface StackLoadOptions extends Pick<LoadOptions, 'feeds' | 'full' | 'force' | 'reload'> {
+export interface StackLoadOptions extends Pick<LoadOptions, 'feeds' | 'full' | 'force' | 'reload' | 'dryRun'> {
   /** A glob of held files to force. */
   readonly release?: string | undefined;
   /** A glob of held files to read again, with nothing overridden. */
@@ -40,16 +40,14 @@ export class StackWarehouse {
     this.#caller = caller;
   }
 
-  async load({ feeds: names, force, release, ...options }: StackLoadOptions): Promise<LoadSummary> {
+  async load({ feeds: names, force, release, dryRun, ...options }: StackLoadOptions): Promise<LoadSummary> {
     if (force && release !== undefined)
       throw new UsageError('--force releases every held input. Give it or --release.');
     const feeds = names as [string, ...string[]] | undefined;
+    const request = { ...options, feeds, force: release ?? force };
+    if (dryRun) return this.#caller.ask('rehearseLoad', request);
     const clock = new PhaseClock();
-    const { load, failures, filesSeen } = await this.#caller.start('startLoad', {
-      ...options,
-      feeds,
-      force: release ?? force,
-    });
+    const { load, failures, filesSeen } = await this.#caller.start('startLoad', request);
     clock.lap('plan');
     const summary = await this.#caller.follow('followLoad', { load, failures, feeds, reload: options.reload });
     clock.lap(
@@ -106,7 +104,11 @@ export class StackWarehouse {
 
   /** Brings the tables to the deployed model, and returns words on what changed. */
   apply(): Promise<string[]> {
-    return this.#caller.start('apply', {});
+    return this.#caller.start('apply', {}, async () => {
+      // The functions may have a model that the deploy will yet roll back.
+      if (await this.#stack.isDeploying())
+        throw new UsageError('A deploy of the stack is under way, and applies the model itself. Let it finish.');
+    });
   }
 
   /** Sends each queue's dead letters back to it. */

@@ -23,7 +23,7 @@ export function register(program: Command): void {
       'Load what is new in a folder or s3://bucket/prefix, and in the source tables.',
       'starload load inbox --feed sales',
     ),
-    { localOnly: ['at', 'connections', 'dryRun'], stackOnly: ['release', 'retry', 'rangeRows'] },
+    { localOnly: ['at', 'connections'], stackOnly: ['release', 'retry', 'rangeRows'] },
   )
     .option('--feed <name>', 'load only this feed (may be repeated)', (name, names?: string[]) => [
       ...(names ?? []),
@@ -66,6 +66,6 @@ function loadHere(folder: string | undefined, options: Options): Promise<LoadSum
 
 function loadThere(name: string, folder: string | undefined, options: Options): Promise<LoadSummary> {
   if (folder !== undefined) throw new UsageError('A stack loads its own bucket, so --stack takes no folder.');
-  const { feed: feeds, full, force, release, retry, reload, rangeRows } = options;
-  return withStack(name, (stack) => stack.load({ feeds, full, force, release, retry, reload, rangeRows }));
+  const { feed: feeds, full, force, release, retry, reload, rangeRows, dryRun } = options;
+  return withStack(name, (stack) => stack.load({ feeds, full, force, release, retry, reload, rangeRows, dryRun }));
 }

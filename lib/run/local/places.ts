@@ -1,6 +1,7 @@
 // Where a load in one process finds its files.
 import { discoverFolder, type FolderFindings } from '../../discover/discover-folder.ts';
 import { localBytes, openLocalFile, resolveFolder } from '../../discover/folder.ts';
+import { retryHeldFiles } from '../../ledger/holds.ts';
 import type { Load } from '../../ledger/loads.ts';
 import type { FilePart, Part } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
@@ -12,7 +13,7 @@ import { followMoves } from '../queued/follow-moves.ts';
 import { contentsOf, isIn, loadedVersions, markForRetry, scanStore, surveyed } from '../queued/plan-files.ts';
 import type { FileStore } from '../queued/service.ts';
 import { findRereads } from '../read-again.ts';
-import { FILES_AT_ONCE } from '../reload.ts';
+import { FILES_AT_ONCE, namedBy } from '../reload.ts';
 
 export interface Place extends Contents {
   /** Only a folder can be read by other threads. */
@@ -34,6 +35,10 @@ export interface StorePlace {
   readonly store: FileStore;
   /** Narrows the files. Their paths, and the feeds' globs, still start at the top of the store. */
   readonly prefix: string;
+  /** A glob of held files to read again, with nothing overridden. */
+  readonly retry?: string | undefined;
+  /** A glob of held files to force. */
+  readonly release?: string | undefined;
 }
 
 const versionKey = ({ feed, path_key, version }: FilePart): string => JSON.stringify([feed, path_key, version]);
@@ -57,7 +62,7 @@ export function inFolder(given: string, except: string | undefined): Place {
 }
 
 /** Discovers as queued workers do, so that both see the same deliveries. */
-export function inStore({ store, prefix }: StorePlace): Place {
+export function inStore({ store, prefix, retry, release }: StorePlace): Place {
   const has = ({ location, path }: Part): boolean => location === store.location && path.startsWith(prefix);
   return {
     ...contentsOf(store),
@@ -67,8 +72,9 @@ export function inStore({ store, prefix }: StorePlace): Place {
       const isChosen = (part: Part): boolean => namesOf(feeds).includes(part.feed);
       const survey = surveyed(store, feeds, prefix);
       await scanStore(survey, warehouse, feeds, load.id);
-      // What a worker had no time or memory for may fit here.
-      await markForRetry(warehouse, (part) => has(part) && isChosen(part));
+      const named = (glob: string): ((part: Part) => boolean) => namedBy(glob, (part) => has(part) && isChosen(part));
+      if (retry !== undefined) await markForRetry(warehouse, named(retry));
+      if (release !== undefined) await retryHeldFiles(warehouse, { ...load, force: true }, named(release));
       const standing = (await loadedVersions(warehouse, store, isChosen)).filter(has);
       return { files: survey.seen.size, unreadable: [], standing };
     },

@@ -6,7 +6,7 @@ const glob = z.string().min(1);
 export const PlanRequest = z
   .object({
     /** `sweep` rescues stranded work, and `scan` also looks for uploads. Neither starts a load unless it finds some. */
-    job: z.enum(['load', 'scan', 'sweep', 'apply']).optional(),
+    job: z.enum(['load', 'scan', 'sweep']).optional(),
     feeds: z.array(z.string()).nonempty().optional(),
     full: z.boolean().optional(),
     /** Releases the held files that match, or with `true` every held input of the feeds. */
@@ -20,6 +20,10 @@ export const PlanRequest = z
   .strict();
 
 export type PlanRequest = z.infer<typeof PlanRequest>;
+
+/** A request that names files is about files alone. */
+export const readsTables = ({ full, force, retry, reload }: PlanRequest): boolean =>
+  full === true || ![force, retry, reload].some((given) => typeof given === 'string');
 
 const { startedBy } = PlanRequest.shape;
 const force = z.boolean().optional();

@@ -10,10 +10,9 @@ import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import type { Feed } from '../../model/model.ts';
 import { chooseFeeds } from '../feeds.ts';
-import { applyModel } from './apply-model.ts';
 import { startCommand } from './commands.ts';
 import { planFiles, scanStore } from './plan-files.ts';
-import { PlanRequest, readCommandRequest, readRequest } from './plan-request.ts';
+import { PlanRequest, readCommandRequest, readRequest, readsTables } from './plan-request.ts';
 import { queueParts, type Service } from './service.ts';
 import { sweep } from './sweep.ts';
 import { wakePublisher } from './wake-publisher.ts';
@@ -25,10 +24,6 @@ export async function plan(service: Service, message: unknown, messageId?: strin
   const request = readRequest(PlanRequest, message);
   const feeds = chooseFeeds(model, request.feeds);
   const { job = 'load' } = request;
-  if (job === 'apply') {
-    await applyModel(service);
-    return;
-  }
   if (job === 'load') return tryAgain(service, request, feeds, (await planRequested(service, request)).failures);
   const warehouse = await openMigrated(service.db, model);
   try {
@@ -91,9 +86,7 @@ async function planFeeds(
   request: PlanRequest,
 ): Promise<FeedFailures> {
   const files = await planFiles(service, warehouse, load, feeds, request);
-  // A request that names files is about files alone.
-  const namesFiles = [request.force, request.retry, request.reload].some((given) => typeof given === 'string');
-  const tables = namesFiles && !request.full ? [] : feeds;
+  const tables = readsTables(request) ? feeds : [];
   const { parts, failures } = await planRanges(service, warehouse, load, { ...request, feeds: tables });
   // Nothing is sent until all is recorded, so that rows wait for a translation table of the same load.
   await queueParts(service, [...files, ...parts]);

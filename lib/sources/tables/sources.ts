@@ -14,13 +14,13 @@ export function urlFromEnvironment(source: string): string {
 
 /** The model's source databases. None is connected to until it is asked something. */
 export class Sources {
-  readonly #urlOf: SourceUrls;
+  readonly urlOf: SourceUrls;
   readonly #options: OpenOptions;
   readonly #opened = new Map<string, Promise<Server>>();
 
   /** `options.connections` caps the connections to each source. */
   constructor(urlOf: SourceUrls = urlFromEnvironment, options: OpenOptions = {}) {
-    this.#urlOf = urlOf;
+    this.urlOf = urlOf;
     this.#options = options;
   }
 
@@ -50,7 +50,7 @@ export class Sources {
   }
 
   async #open(source: string): Promise<Server> {
-    const url = await this.#urlOf(source);
+    const url = await this.urlOf(source);
     return openServer(url, this.#options).catch((error: unknown) => {
       if (!(error instanceof UsageError)) throw error;
       const setting =

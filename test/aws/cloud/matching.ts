@@ -1,8 +1,14 @@
 // The parts of IAM's and EventBridge's matching that the template uses. Anything else throws.
 
 const wildcard = (pattern) =>
-  new RegExp(`^${pattern.replace(/[.+^${}()|[\]\\?]/g, '\\$&').replaceAll('*', '.*')}$`, 's');
-const covers = (patterns, text) => [patterns].flat().some((pattern) => wildcard(pattern).test(text));
+  new RegExp(
+    `^${pattern
+      .replace(/[.+^${}()|[\]\\]/g, '\\$&')
+      .replaceAll('?', '.')
+      .replaceAll('*', '.*')}$`,
+    's',
+  );
+export const covers = (patterns, text) => [patterns].flat().some((pattern) => wildcard(pattern).test(text));
 
 export function roleAllows(template, role, action, resource) {
   const policies = template.all('IAM::Policy').filter(({ Roles }) => Roles.includes(role));
