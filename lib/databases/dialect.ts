@@ -45,6 +45,8 @@ export interface Dialect {
   readonly sharesTables: boolean;
   /** The first rows of a query that ends in ORDER BY. */
   limit(orderedQuery: string, rows: number): string;
+  /** A query whose rows are best written in the order of some columns, as an index grows much faster that way. No result may depend on it. */
+  inIndexOrder(query: string, columns: string): string;
 
   update(change: JoinedUpdate): string;
   delete(change: JoinedChange): string;

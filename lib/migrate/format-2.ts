@@ -1,7 +1,7 @@
 // From format 1, which overwrote facts in place and kept every row that a dimension was ever delivered.
 import type { Transaction } from '../databases/database.ts';
 import { columnList, createTable, tablesIn } from '../databases/sql.ts';
-import { buildIndexes } from '../ledger/indexes.ts';
+import { buildIndexes, builtIndexes } from '../ledger/indexes.ts';
 import { type Ledger, LEDGER_INDEXES, LEDGER_TABLES, ledgerOf, ledgerTable, utc } from '../ledger/ledger-tables.ts';
 import { idsOf } from '../ledger/part.ts';
 import { sameStep, saveProgress, type StepId } from '../ledger/steps.ts';
@@ -10,6 +10,7 @@ import {
   type DimensionLayout,
   type FactLayout,
   type Layout,
+  named,
   namesOf,
   referencesTo,
   type Target,
@@ -18,6 +19,7 @@ import {
 import { membersOf } from '../schema/members.ts';
 import {
   deliveredTable,
+  dimensionTable,
   displacedTable,
   factMatchColumns,
   logTable,
@@ -133,6 +135,7 @@ async function upgradeDimension(upgrading: Upgrading, dimension: DimensionLayout
        select ${columns} from ${table} where _match is not null and valid_from = ${start}`,
     );
   }
+  await rebuildIndex(upgrading, dimensionTable(layout, dimension), `match_dim_${dimension.name}`);
   const snapshots = await tx.query<{ part_id: number }>(
     `select part_id from ${dialect.table({ schema: workingSchema(layout.name), name: 'snapshots' })} where dimension = $1`,
     [dimension.name],
@@ -143,6 +146,12 @@ async function upgradeDimension(upgrading: Upgrading, dimension: DimensionLayout
     `select _part, count(*) as n from ${delivered} group by _part`,
     new Set(idsOf(snapshots)),
   );
+}
+
+async function rebuildIndex({ tx, ledger }: Upgrading, table: StarTable, name: string): Promise<void> {
+  if (!(await builtIndexes(tx, ledger, table)).includes(name)) return;
+  await tx.execute(tx.dialect.dropIndex(table, { name }));
+  await tx.execute(tx.dialect.createIndex(table, named(table.indexes, name)));
 }
 
 async function upgradeFact(upgrading: Upgrading, fact: FactLayout): Promise<void> {

@@ -21,6 +21,8 @@ export interface Members {
   readonly isDelivered: (alias: string) => string;
   /** True when facts of the moment `at` belong to the version. */
   readonly serves: (alias: string, at: string) => string;
+  /** A join, and then an expression, for the key of a member's version at the moment `at`. NULL if there is no such member. */
+  readonly find: (alias: string, match: string, at: string) => { readonly join: string; readonly key: string };
   /** The values of a version that lasts from one moment to another. */
   readonly lasting: (from: string, to: string, servesTo: string) => Record<string, string>;
   /** True when the version is the one in force as another, which lasts until `to`, ends. */
@@ -41,9 +43,21 @@ export function membersOf(dialect: Dialect, layout: Layout, dimension: Dimension
     [IS_CURRENT]: to === end ? yes : `case when ${to} = ${end} then ${yes} else ${no} end`,
     [IS_INFERRED]: no,
   });
+  const [table, key] = [dialect.table(dimensionTable(layout, dimension)), dialect.quote(keyColumn(dimension))];
+  const serves: Members['serves'] = (alias, at) => `${at} >= ${alias}.${VALID_FROM} and ${at} < ${alias}.${SERVES_TO}`;
+  const find: Members['find'] = (alias, match, at) => {
+    const join = `left join ${table} ${alias} on ${alias}.${MATCH} = ${match}`;
+    if (!dimension.versioned) return { join, key: `${alias}.${key}` };
+    // Joining every version would cost facts times versions, so those between the first and the last are sought in the index.
+    const sought = `select v.${key} from ${table} v where v.${MATCH} = ${match} and ${serves('v', at)} order by v.${VALID_FROM} desc`;
+    return {
+      join: `${join} and (${alias}.${VALID_FROM} = ${start} or ${alias}.${SERVES_TO} = ${end}) and ${serves(alias, at)}`,
+      key: `coalesce(${alias}.${key}, (${dialect.limit(sought, 1)}))`,
+    };
+  };
   return {
-    table: dialect.table(dimensionTable(layout, dimension)),
-    key: dialect.quote(keyColumn(dimension)),
+    table,
+    key,
     start,
     end,
     unknownKey: NOT_AVAILABLE_KEY,
@@ -51,7 +65,8 @@ export function membersOf(dialect: Dialect, layout: Layout, dimension: Dimension
     isCurrent: (alias) => `${alias}.${IS_CURRENT} = ${yes}`,
     isInferred: (alias) => `${alias}.${IS_INFERRED} = ${yes}`,
     isDelivered: (alias) => `${alias}.${IS_INFERRED} = ${no}`,
-    serves: (alias, at) => `${at} >= ${alias}.${VALID_FROM} and ${at} < ${alias}.${SERVES_TO}`,
+    serves,
+    find,
     servesEnd: (alias, to) => `${to} <= ${alias}.${SERVES_TO} and ${alias}.${SERVES_TO} > ${alias}.${VALID_FROM}
       and (${to} > ${alias}.${VALID_FROM} or ${alias}.${VALID_FROM} = ${start})`,
     unlinked: Object.fromEntries(referenceKeys(dimension).map(({ name }) => [name, String(NOT_AVAILABLE_KEY)])),

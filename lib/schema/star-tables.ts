@@ -103,7 +103,7 @@ export function dimensionTable(layout: Layout, dimension: DimensionLayout): Star
     ],
     indexes: [
       keyIndex(dimension, name, [keyColumn(dimension)]),
-      { name: `match_${name}`, columns: [MATCH] },
+      { name: `match_${name}`, columns: [MATCH, VALID_FROM] },
       ...(dimension.table ? [{ name: `theirs_${name}`, columns: [THEIR_KEY] }] : []),
     ],
   };

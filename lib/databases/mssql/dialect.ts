@@ -116,6 +116,8 @@ export const mssqlDialect: Dialect = {
   sharesTables: false,
   checkDeferred: null,
   limit: (query, rows) => `${query} offset 0 rows fetch next ${rows} rows only`,
+  // SQL Server sorts for its indexes by itself.
+  inIndexOrder: (query) => query,
 
   update({ table: target, set, from, on, limit }) {
     const assignments = Object.entries(set).map(([column, value]) => `${quote(column)} = ${value}`);

@@ -40,6 +40,7 @@ export const postgresDialect: Dialect = {
   sharesTables: true,
   checkDeferred: 'set constraints all immediate',
   limit: (query, rows) => `${query} limit ${rows}`,
+  inIndexOrder: (query, columns) => `${query} order by ${columns}`,
 
   update({ table: target, set, from, on, limit }) {
     const assignments = Object.entries(set).map(([column, value]) => `${quote(column)} = ${value}`);

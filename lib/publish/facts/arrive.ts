@@ -6,11 +6,19 @@ import { type Batch, type StagedSource, stagedSources } from '../batch.ts';
 import { type Arrival, logArrivals, without } from '../deliveries/chains.ts';
 import { countByPart, withoutEchoes } from '../deliveries/look-back.ts';
 import { coversFrom, findPredecessors, rereadsFinal } from '../deliveries/standing.ts';
+import { meetsOnlyEarlier } from './corrections.ts';
 import { withoutEchoedGroups } from './groups.ts';
 import { pairWithoutKey } from './keyless.ts';
 import { meetByKey } from './meet.ts';
 import { factRecords } from './records.ts';
-import { mayShareKeys, oncePerKey, spareRejected, stagedFacts, withoutIdleRows } from './staged-facts.ts';
+import {
+  everyRowStays,
+  mayShareKeys,
+  oncePerKey,
+  spareRejected,
+  stagedFacts,
+  withoutIdleRows,
+} from './staged-facts.ts';
 
 export interface Arrived {
   /** A subquery for the staged records that repeat none. */
@@ -20,6 +28,8 @@ export interface Arrived {
   /** How many of the former each part has. */
   readonly counts: ReadonlyMap<number, number>;
   readonly met: string | undefined;
+  /** Most of what they met can be corrected without being judged. */
+  readonly corrects: boolean;
   readonly mayShareKeys: boolean;
 }
 
@@ -69,6 +79,8 @@ export async function arriveFacts(
     delivered: staged,
     counts: new Map([...counts].map(([id, rows]) => [id, rows - (repeated?.get(id) ?? 0)])),
     met: meeting ? without(batch.tx.dialect, meeting.met, repeats) : undefined,
+    // A new link ends records after the meeting has copied them.
+    corrects: !!meeting && !repeats && !fact.replaces && (await meetsOnlyEarlier(batch, fact, parts, meeting.met)),
     mayShareKeys: fact.key.length > 0 && mayShareKeys(fact, sources),
   };
 }
@@ -103,6 +115,3 @@ async function distinctRows(
       : await countByPart(batch, staged);
   return { staged, counts };
 }
-
-export const everyRowStays = (fact: FactLayout, parts: readonly Part[]): boolean =>
-  fact.branch === null && parts.every(({ rows_filtered }) => rows_filtered === 0);

@@ -11,6 +11,7 @@ import { type Delivery, latestSnapshot } from '../deliveries/log.ts';
 import { restoreMembers } from '../members/infer.ts';
 import { findAbsent } from './absent.ts';
 import type { Arrived } from './arrive.ts';
+import { MAY_CORRECT } from './corrections.ts';
 import { findReplaced } from './groups.ts';
 import { type Contest, FALLEN } from './judge.ts';
 import { factRecords } from './records.ts';
@@ -62,7 +63,7 @@ export async function findContest(
 async function contestedArrivals(
   batch: Batch,
   fact: FactLayout,
-  { rows, met, mayShareKeys: shared }: Arrived,
+  { rows, met, corrects, mayShareKeys: shared }: Arrived,
   { parts, covered }: Turn,
 ): Promise<string[]> {
   const keys = columnList(batch.tx.dialect, factRecords(batch, fact).identity);
@@ -70,7 +71,7 @@ async function contestedArrivals(
   const early = new Set(idsOf(parts.filter(({ precedence }) => precedence! < floor)));
   const late = [...covered, ...parts.filter((part) => early.has(part.part_id) || early.has(inputIdOf(part)))];
   return [
-    ...(met ? [`select ${keys} from ${met} m`] : []),
+    ...(met ? [`select ${keys} from ${met} m ${corrects ? `where not (${MAY_CORRECT})` : ''}`] : []),
     ...(shared ? [`select ${keys} from ${rows} s group by ${keys} having count(*) > 1`] : []),
     ...(late.length > 0 ? [`select ${keys} from ${rows} s where ${among(PART, idsOf(late))}`] : []),
   ];

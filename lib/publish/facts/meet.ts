@@ -1,6 +1,6 @@
 // Finds what a fact already has of its arriving rows.
 import { anyRow, columnList, type Materialize, sameIn } from '../../databases/sql.ts';
-import { BEATEN_BY, GROUP, lineage, PART, UNTIL } from '../../schema/columns.ts';
+import { BEATEN_BY, GROUP, lineage, LINEAGE, PART, STAYS, UNTIL } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups } from '../../schema/layout.ts';
 import type { Batch } from '../batch.ts';
 import { endOf, oldLineage } from '../deliveries/chains.ts';
@@ -8,7 +8,10 @@ import { type Delivery, logOf } from '../deliveries/log.ts';
 import { factRecords } from './records.ts';
 
 export interface Meeting {
-  /** A table with each staged row that meets a record: its identity and lineage, the record's `_old_…`, `_same` and `_is_shown`. */
+  /**
+   * A table with each record that a staged row meets. The lineage and `_new_stays` are the staged row's, and the record's own
+   * lineage is `_old_…`. It also has `_same` and `_is_shown`.
+   */
   readonly met: string;
   /** A subquery for those that equal a record which its chain still has. */
   readonly pairs: string;
@@ -22,9 +25,10 @@ export async function meetByKey(
   materialize: Materialize,
 ): Promise<Meeting | null> {
   const { tx } = batch;
-  const { table, displaced, shown, identity, differs } = factRecords(batch, fact);
+  const { table, displaced, shown, columns, identity, differs } = factRecords(batch, fact);
+  const values = columns.filter((name) => !LINEAGE.includes(name));
   const search = (home: string, isShown: number): string =>
-    `select ${columnList(tx.dialect, identity, 's')}, ${lineage('s')}, ${oldLineage('r')}, r.${UNTIL}, ${isShown} as _is_shown,
+    `select ${columnList(tx.dialect, values, 'r')}, ${oldLineage('r')}, ${lineage('s')}, s.${STAYS} as _new_stays, ${isShown} as _is_shown,
        case when ${differs('s', 'r')} then 0 else 1 end as _same
      from ${staged} s join ${home} r on ${sameIn(tx.dialect, identity, 's', 'r')} where r.${BEATEN_BY} is null`;
   const searches = [

@@ -14,13 +14,15 @@ import { doubtMembersOf } from '../members/doubts.ts';
 import { removesUnnamed } from '../mirror/guard.ts';
 import { markQueued } from '../mirror/queue.ts';
 import { findAbsent } from './absent.ts';
-import { type Arrived, arriveFacts, everyRowStays } from './arrive.ts';
+import { type Arrived, arriveFacts } from './arrive.ts';
 import { recordFactChanges } from './changes.ts';
 import { findContest } from './contest.ts';
 import { rejoinVersions } from './continuations.ts';
+import { applyCorrections } from './corrections.ts';
 import { type Contest, judgeRecords, STAGED } from './judge.ts';
 import { displaceRecords, showRecords } from './records.ts';
-import { addShownRows, recountChains, type Settlement, settleRecords, total } from './settle.ts';
+import { addShownRows, recountChains, type Settlement, settleRecords, shownRowsOf, total } from './settle.ts';
+import { everyRowStays } from './staged-facts.ts';
 
 const MANY_FACTS = 10_000;
 
@@ -41,8 +43,13 @@ export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
     if (others.length + covered.length > 0) await doubtMembersOf(batch, fact);
 
     const contest = await findContest(batch, fact, { parts, arrived, covered, turned, others }, materialize);
-    const { verdicts, settlement } = contest ? await decide(batch, fact, contest, materialize) : NO_CONTEST;
+    const { verdicts, settlement: judged } = contest ? await decide(batch, fact, contest, materialize) : NO_CONTEST;
+    const corrected = arrived?.corrects
+      ? await applyCorrections(batch, fact, { staged: arrived.rows, met: arrived.met!, verdicts })
+      : [];
+    const settlement = [...judged, ...corrected];
     const added = arrived ? await addUncontested(batch, fact, { parts, arrived, verdicts, settlement }) : 0;
+    await addShownRows(batch, fact, shownRowsOf(settlement));
 
     const restated = parts.filter((part) => part.kind === 'range' && part.is_full && takesSnapshots(fact));
     const succeeded = others.filter((other) => parts.some((part) => fileOf(part) === other.file));
@@ -73,6 +80,7 @@ export function settleAbsent(batch: Batch, fact: FactLayout): Promise<boolean> {
       { suspects: `select * from ${some.name}`, reopens: true },
       materialize,
     );
+    await addShownRows(batch, fact, shownRowsOf(settlement));
     await recordFactChanges(batch, fact, settlement, { added: 0, replaced: [] });
     return some.rows < stepRows;
   });
@@ -105,7 +113,7 @@ async function addUncontested(
   { parts, arrived, verdicts, settlement }: Decided & { readonly parts: readonly Part[]; readonly arrived: Arrived },
 ): Promise<number> {
   const { dialect } = batch.tx;
-  const rows = without(dialect, arrived.rows, verdicts);
+  const rows = without(dialect, without(dialect, arrived.rows, verdicts), arrived.corrects ? arrived.met! : null);
   const counts = [
     ...arrived.counts,
     ...settlement.filter(({ home }) => home === STAGED).map(({ part_id, n }) => [part_id, -n] as const),

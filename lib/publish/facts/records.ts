@@ -1,6 +1,7 @@
 // A fact's records lie in three places: staged, shown in its table, or displaced. Here they all look alike.
 // A record names its members by their match, since a surrogate key may be gone by the time that it is shown again.
 import { columnList, INT, selectList, takenFrom } from '../../databases/sql.ts';
+import { builtIndexes } from '../../ledger/indexes.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { AS_OF, BEATEN_BY, GROUP, keyColumn, LINEAGE, MATCH, pinColumn, STAYS } from '../../schema/columns.ts';
 import {
@@ -32,6 +33,8 @@ export interface FactRecords {
   /** The columns in which a repeated row agrees with its record. */
   readonly content: readonly string[];
   readonly differs: (one: string, other: string) => string;
+  /** A query over records `s`, in the order in which they are best written. */
+  readonly inKeyOrder: (query: string) => string;
 }
 
 const dimensionOf = (layout: Layout, { dimension }: ReferenceLayout): DimensionLayout | null =>
@@ -65,6 +68,7 @@ export function factRecords({ tx: { dialect }, layout }: Tables, fact: FactLayou
     STAYS,
   ];
   const displaced = dialect.table(displacedTable(layout, fact));
+  const identity = fact.key.length > 0 ? namesOf(factMatchColumns(fact)) : LINEAGE;
   const shown = `select ${selected} from ${table} f ${joins.join('\n')}`;
   return {
     table,
@@ -72,8 +76,9 @@ export function factRecords({ tx: { dialect }, layout }: Tables, fact: FactLayou
     shown: `(${shown})`,
     anywhere: `(${shown} union all select ${columnList(dialect, namesOf(columns))} from ${displaced})`,
     columns: namesOf(columns),
-    identity: fact.key.length > 0 ? namesOf(factMatchColumns(fact)) : LINEAGE,
+    identity,
     content,
+    inKeyOrder: (query) => dialect.inIndexOrder(query, columnList(dialect, identity, 's')),
     differs: (one, other) =>
       dialect.differs(content.map((name) => [`${one}.${dialect.quote(name)}`, `${other}.${dialect.quote(name)}`])),
   };
@@ -93,12 +98,13 @@ export function resolveRecords({ tx: { dialect }, layout }: Tables, fact: FactLa
     // A record that was displaced before its fact had the reference has nothing in it.
     if (!dimension) values[keyColumn(reference)] = `coalesce(${values[keyColumn(reference)]}, ${NOT_AVAILABLE_KEY})`;
     if (!dimension) return [];
-    const { table, key, unknownKey, serves } = membersOf(dialect, layout, dimension);
+    const members = membersOf(dialect, layout, dimension);
     const [alias, match] = [`d${place}`, values[keyColumn(reference)]!];
-    const version = fact.table ? `coalesce(${values[pinColumn(reference)]}, ${alias}.${key})` : `${alias}.${key}`;
+    const { join, key } = members.find(alias, match, `s.${AS_OF}`);
+    const version = fact.table ? `coalesce(${values[pinColumn(reference)]}, ${key})` : key;
     // A mentioned member that failed to resolve stays NULL, which the table refuses: it must never pass for Not Available.
-    values[keyColumn(reference)] = `case when ${match} is null then ${unknownKey} else ${version} end`;
-    return `left join ${table} ${alias} on ${alias}.${MATCH} = ${match}${dimension.versioned ? ` and ${serves(alias, `s.${AS_OF}`)}` : ''}`;
+    values[keyColumn(reference)] = `case when ${match} is null then ${members.unknownKey} else ${version} end`;
+    return join;
   });
   return {
     query: `select ${selectList(dialect, values)} from ${records} s\n${joins.join('\n')}`,
@@ -108,20 +114,21 @@ export function resolveRecords({ tx: { dialect }, layout }: Tables, fact: FactLa
 
 /** Returns how many rows it added to the fact's table. */
 export async function showRecords(tables: Tables, fact: FactLayout, records: string): Promise<number> {
-  const { tx, layout } = tables;
+  const { tx, ledger, layout } = tables;
   const { query, columns } = resolveRecords(tables, fact, records);
+  const table = factTable(layout, fact);
+  const isIndexed = fact.key.length > 0 && (await builtIndexes(tx, ledger, table)).length > 0;
+  const rows = isIndexed ? factRecords(tables, fact).inKeyOrder(query) : query;
   await queueNewRows(tables, fact, `${records} t`);
-  return tx.execute(
-    `insert into ${tx.dialect.table(factTable(layout, fact))} (${columnList(tx.dialect, columns)}) ${query}`,
-  );
+  return tx.execute(`insert into ${tx.dialect.table(table)} (${columnList(tx.dialect, columns)}) ${rows}`);
 }
 
 /** `from` calls the records `s`. */
 export function displaceRecords(tables: Tables, fact: FactLayout, from: string, beatenBy: string): Promise<number> {
   const { tx } = tables;
-  const { displaced, columns } = factRecords(tables, fact);
+  const { displaced, columns, inKeyOrder } = factRecords(tables, fact);
   const values = { ...takenFrom(tx.dialect, columns, 's'), [BEATEN_BY]: beatenBy };
   return tx.execute(
-    `insert into ${displaced} (${columnList(tx.dialect, columns)}) select ${Object.values(values).join(', ')} from ${from}`,
+    `insert into ${displaced} (${columnList(tx.dialect, columns)}) ${inKeyOrder(`select ${Object.values(values).join(', ')} from ${from}`)}`,
   );
 }

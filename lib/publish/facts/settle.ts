@@ -23,6 +23,8 @@ interface Tally {
 export type Settlement = readonly Tally[];
 
 export const total = (tallies: Settlement): number => tallies.reduce((sum, { n }) => sum + n, 0);
+export const shownRowsOf = (tallies: Settlement): [part: number, rows: number][] =>
+  tallies.map(({ part_id, home, shows, n }) => [part_id, (shows - Number(home === SHOWN)) * n]);
 export const isRemoval = ({ home, has }: Tally): boolean => home === SHOWN && has === 0;
 
 export async function settleRecords(
@@ -68,18 +70,18 @@ export async function settleRecords(
     const on = `${about('t', DISPLACED, 0)} and ${dialect.differs([[`t.${BEATEN_BY}`, `v.${BEATEN_BY}`]])}`;
     await tx.execute(dialect.update({ ...change, set: { [BEATEN_BY]: `v.${BEATEN_BY}` }, on }));
   }
-  await addShownRows(
-    batch,
-    fact,
-    tallies.map(({ part_id, home, shows, n }) => [part_id, (shows - Number(home === SHOWN)) * n]),
-  );
   return tallies;
 }
 
 /** A row is changed in place, so that whatever the user has attached to it stays. So do the columns that the model has dropped. */
-async function overwriteRows(batch: Batch, fact: FactLayout, records: string, areStaged: boolean): Promise<void> {
+export async function overwriteRows(
+  batch: Batch,
+  fact: FactLayout,
+  records: string,
+  areStaged: boolean,
+): Promise<void> {
   const { dialect } = batch.tx;
-  const { table, identity } = factRecords(batch, fact);
+  const { table, identity, inKeyOrder } = factRecords(batch, fact);
   const dropped = [
     ...namesOf(fact.columns.filter(({ retired }) => retired)),
     ...fact.references.filter(({ retired }) => retired).map(keyColumn),
@@ -92,7 +94,9 @@ async function overwriteRows(batch: Batch, fact: FactLayout, records: string, ar
     's',
   );
   await queueRows(batch, fact, `${records} t`);
-  await batch.tx.execute(dialect.update({ table, set, from: `(${query}) s`, on: sameIn(dialect, identity, 's', 't') }));
+  await batch.tx.execute(
+    dialect.update({ table, set, from: `(${inKeyOrder(query)}) s`, on: sameIn(dialect, identity, 's', 't') }),
+  );
 }
 
 /** Keeps the number of rows that each part has in the table, so that an audit can tell when something else has changed it. */

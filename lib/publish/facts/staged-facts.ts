@@ -1,6 +1,7 @@
 // A batch's staged rows as a fact sees them.
 import { columnList, nullOf, selectList, takenFrom } from '../../databases/sql.ts';
 import { REJECTED } from '../../flow/outcome.ts';
+import type { Part } from '../../ledger/part.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { asOfMoment } from '../../schema/as-of.ts';
 import { AS_OF, GROUP, keyColumn, LINEAGE, MATCH, PART, ROW, SHEET, STAYS } from '../../schema/columns.ts';
@@ -35,7 +36,8 @@ export function stagedFacts(batch: Batch, fact: FactLayout, sources: readonly St
         [AS_OF]: fact.asOf
           ? asOfMoment(dialect, `s.${dialect.quote(fact.asOf.name)}`, fact.asOf.type)
           : 'p.delivered_at',
-        [STAYS]: `case when ${stays} then 1 else 0 end`,
+        // A planner takes a filter on a CASE to leave almost no rows.
+        [STAYS]: everyRowStays(fact, source.parts) ? '1' : `case when ${stays} then 1 else 0 end`,
       } as Record<string, string>;
       for (const reference of fact.references) {
         if (!reference.retired) values[keyColumn(reference)] = `s.${shape.referenceColumn(reference)}`;
@@ -46,6 +48,9 @@ export function stagedFacts(batch: Batch, fact: FactLayout, sources: readonly St
     }),
   );
 }
+
+export const everyRowStays = (fact: FactLayout, parts: readonly Part[]): boolean =>
+  fact.branch === null && parts.every(({ rows_filtered }) => rows_filtered === 0);
 
 /** One row for each key of each part. A row that stays beats one that leaves, unless the last is to win. */
 export function oncePerKey(batch: Batch, fact: FactLayout, staged: string): string {
