@@ -2,7 +2,7 @@ import { cleanText } from '../model/text.ts';
 import { Unfit } from '../model/unfit.ts';
 import { showCell } from '../sources/show-cell.ts';
 import { bareWord } from './locale.ts';
-import { memoize } from '../model/memoize.ts';
+import { memoizeText } from '../model/memoize.ts';
 import type { CellReader } from './reading.ts';
 
 const NOT_BOOLEAN = new Unfit('is not yes or no');
@@ -30,7 +30,7 @@ export function booleanReader(locale: string | null): CellReader {
     const word = /\d/.test(clean) ? clean.replace(/^0*([01])(\.0{1,2}|\.0{4,})?$/, '$1') : bareWord(clean);
     return WORDS.get(word) ?? (word.length === 1 && INITIALS[word]?.test(locale ?? '') ? true : NOT_BOOLEAN);
   };
-  const remembered = memoize(read);
+  const remembered = memoizeText(read);
   return (cell) => {
     if (typeof cell === 'boolean') return cell;
     const text = showCell(cell)!;

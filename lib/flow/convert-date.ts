@@ -3,7 +3,7 @@ import { Unfit } from '../model/unfit.ts';
 import { readIso } from '../model/wall-clock.ts';
 import { dateCell } from '../sources/files/serial-date.ts';
 import { showCell } from '../sources/show-cell.ts';
-import { memoize } from '../model/memoize.ts';
+import { memoize, memoizeText } from '../model/memoize.ts';
 import { dateFormat } from './patterned-date.ts';
 import type { CellReader, Reading } from './reading.ts';
 import { NOT_A_DATE, readDate } from './typed-date.ts';
@@ -30,7 +30,7 @@ const textReader = memoize((settings: string): TextReader => {
     const clock = readIso(clean, timeZone) ?? readDate(narrow(clean), locale || null, timeZone);
     return kind === 'date' && typeof clock === 'string' ? clock.slice(0, 10) : clock;
   };
-  const remembered = memoize(read);
+  const remembered = memoizeText(read);
   return (text) => {
     if (text.length !== 19 || !PLAIN_DATETIME.test(text)) return text.length > LONGEST ? read(text) : remembered(text);
     if (kind === 'date') return text.slice(0, 10);
@@ -50,7 +50,7 @@ export function dateReader(kind: DateKind, reading: Reading): CellReader {
 function formattedReader(kind: DateKind, pattern: string, reading: Reading): CellReader {
   const format = dateFormat(pattern, reading.locale, reading.timeZone);
   const readFree = freeReader('datetime', reading);
-  const fromText = memoize((text: string) => {
+  const fromText = memoizeText((text: string) => {
     const clean = cleanText(text);
     return typeof clean === 'string' ? format.read(narrow(clean)) : clean;
   });
@@ -85,7 +85,7 @@ function freeReader(kind: DateKind, { locale, timeZone, date1904 = false }: Read
     if (typeof cell === 'boolean') return NOT_A_DATE;
     switch (cell.kind) {
       case 'date':
-        return fromText(cell.iso);
+        return (kind === 'date' ? cell.day : cell.day && cell.iso) ?? fromText(cell.iso);
       case 'time':
         return NO_DAY;
       case 'padded':

@@ -1,5 +1,5 @@
 import type { ColumnType } from '../model/column-type.ts';
-import { digitsFitter, NOT_A_NUMBER, plainDigits, significantDigits } from '../model/digits.ts';
+import { digitsFitter, NOT_A_NUMBER, plainDigits, significantDigits, spellNumber } from '../model/digits.ts';
 import { Unfit } from '../model/unfit.ts';
 import { MIXED, numberReader } from './decimal-mark.ts';
 import type { CellReader, Reading } from './reading.ts';
@@ -8,13 +8,16 @@ import type { CellReader, Reading } from './reading.ts';
 const PADDED_ZERO = ' -   ';
 const A_DATE = new Unfit('is a date, not a number');
 
-/** Most amounts are whole cents, and two whole numbers are much quicker to print than one fraction. */
+/** By cents: nothing, `.01` and so on. */
+const FRACTIONS = Array.from({ length: 100 }, (_, cents) => String(cents / 100).slice(1));
+
+/** Most amounts are whole cents, and whole numbers are much quicker to print than fractions. */
 function centsDigits(value: number): string | null {
   const cents = Math.round(Math.abs(value) * 100);
-  const fraction = cents % 100;
-  if (fraction === 0 || cents > 1e11 || cents / 100 !== Math.abs(value)) return null;
-  const places = fraction % 10 === 0 ? fraction / 10 : fraction < 10 ? `0${fraction}` : fraction;
-  return `${value < 0 ? '-' : ''}${(cents - fraction) / 100}.${places}`;
+  if (cents > 1e11 || cents / 100 !== Math.abs(value)) return null;
+  const whole = Math.floor(cents / 100);
+  const digits = spellNumber(whole) + FRACTIONS[cents - whole * 100]!;
+  return value < 0 ? `-${digits}` : digits;
 }
 
 export function numericReader(type: ColumnType, reading: Reading): CellReader {

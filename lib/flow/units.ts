@@ -1,7 +1,7 @@
 // Amounts in different units can't be added up, so a column of one input must keep to one.
 import { InputError } from '../errors.ts';
 import { isNumeric } from '../model/column-type.ts';
-import { memoize } from '../model/memoize.ts';
+import { memoizeText } from '../model/memoize.ts';
 import type { Column, Feed } from '../model/model.ts';
 import { recodes } from '../model/recodes.ts';
 import { narrow } from '../model/text.ts';
@@ -16,7 +16,7 @@ const SIDE = /^(dr|cr)$/i;
 const SIDED = /[dc]r$/;
 
 /** One spelling for `EUR` and `€`, and for `USD`, `US$` and `$`. */
-const spellingOf = memoize((unit: string): string => {
+const spellingOf = memoizeText((unit: string): string => {
   if (!/^[A-Z]{3}$/.test(unit))
     return narrow(unit)
       .replace('￥', '¥')

@@ -3,10 +3,24 @@ import { type ColumnType, typeName } from './column-type.ts';
 import { Unfit } from './unfit.ts';
 
 const SCIENTIFIC = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
+const MINUS = 45;
+const POINT = 46;
 const ZERO = 48;
 
 export const NOT_A_NUMBER = new Unfit('is not a number');
 const NOT_WHOLE = new Unfit('is not a whole number');
+
+const UNPADDED = Array.from({ length: 1000 }, (_, value) => String(value));
+const PADDED = UNPADDED.map((digits) => digits.padStart(3, '0'));
+
+/** As `String` does, but V8 keeps each result in a cache, which costs more than it saves where numbers seldom repeat. */
+export function spellNumber(value: number): string {
+  if (value < 0 || (value | 0) !== value) return String(value);
+  let digits = '';
+  let rest = value | 0;
+  for (; rest >= 1000; rest = (rest / 1000) | 0) digits = PADDED[rest % 1000]! + digits;
+  return UNPADDED[rest]! + digits;
+}
 
 /** The plain digits of a number as a program writes it, times 10 to the power of `shift`. Null for anything else. */
 export function plainDigits(text: string, shift = 0): string | null {
@@ -30,7 +44,7 @@ function placePoint(negative: boolean, digits: string, point: number): string {
 
 /** A finite number's first 15 significant digits, which leaves out the noise of binary fractions. */
 export function significantDigits(value: number): string {
-  const shortest = String(value);
+  const shortest = spellNumber(value);
   return shortest.length <= 15 && !shortest.includes('e') ? shortest : plainDigits(value.toPrecision(15))!;
 }
 
@@ -58,6 +72,8 @@ export function digitsFitter(type: ColumnType): (digits: string) => string | num
     case 'decimal': {
       const room = type.precision - type.scale;
       return (digits) => {
+        const point = digits.indexOf('.');
+        if (point < 0 ? digits.length <= room : point <= room && digits.length - point - 1 <= type.scale) return digits;
         if (digits.length > 80 && wholeLength(digits) > room) return outOfRange;
         const rounded = roundDigits(digits, type.scale);
         return wholeLength(rounded) > room ? outOfRange : rounded;
@@ -65,8 +81,14 @@ export function digitsFitter(type: ColumnType): (digits: string) => string | num
     }
     case 'int':
       return (digits) => {
-        if (digits.includes('.')) return NOT_WHOLE;
-        const value = Number(digits);
+        const negative = digits.charCodeAt(0) === MINUS;
+        let value = 0;
+        for (let at = negative ? 1 : 0; at < digits.length; at++) {
+          const code = digits.charCodeAt(at);
+          if (code === POINT) return NOT_WHOLE;
+          value = value * 10 + (code - ZERO);
+        }
+        if (negative) value = -value;
         return (value | 0) === value ? value | 0 : outOfRange;
       };
     case 'bigint':

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Value } from './column-type.ts';
+import { spellNumber } from './digits.ts';
 import type { Column } from './model.ts';
 
 /** Short enough for an index key on SQL Server. */
@@ -13,13 +14,16 @@ export function foldCase(text: string): string {
 }
 
 export function matchPart(value: NonNullable<Value>, caseSensitive: boolean): string {
-  if (typeof value !== 'string') return String(value);
+  if (typeof value !== 'string') return typeof value === 'number' ? spellNumber(value) : String(value);
   return caseSensitive ? value : foldCase(value);
 }
 
 /** One string that is equal exactly when two business keys match. Warehouses store it, so it must never change. */
 export function matchKey(parts: readonly string[]): string {
-  const joined = parts.length === 1 ? parts[0]! : parts.map((part) => `${part.length}:${part}`).join('');
+  return shortened(parts.length === 1 ? parts[0]! : parts.map((part) => `${part.length}:${part}`).join(''));
+}
+
+function shortened(joined: string): string {
   // Only a digest is ever exactly this long, so no short key can equal one.
   if (joined.length < MATCH_LENGTH) return joined;
   return createHash('sha256').update(joined).digest('hex').padEnd(MATCH_LENGTH, '#');
@@ -35,7 +39,7 @@ export function matcherOf(
   if (places.length === 1) {
     return (values) => {
       const value = values[places[0]!] ?? null;
-      return value === null ? null : matchKey([matchPart(value, exact[0]!)]);
+      return value === null ? null : shortened(matchPart(value, exact[0]!));
     };
   }
   return (values) => {

@@ -1,5 +1,7 @@
 import { Unfit } from './unfit.ts';
 
+const SPACE = 0x20;
+const TILDE = 0x7e;
 const NOT_PRINTABLE_ASCII = /[^ -~]/;
 const NO_BREAK_SPACES = /[\u00a0\u2007\u202f]/g;
 const PADDING = /[\s\0\u0085\u200b\u200e\u200f\u2060]/u;
@@ -8,8 +10,20 @@ const LONE_SURROGATE = /\p{Surrogate}/u;
 const HAS_NUL = new Unfit('has a NUL character inside it');
 const BROKEN_CHARACTER = new Unfit('has half of a Unicode character');
 
+/** Short, printable ASCII with no space at either end, as most cells are. A loop beats a regular expression there. */
+function isShortAndClean(text: string): boolean {
+  const last = text.length - 1;
+  if (last < 0 || last > 24) return false;
+  for (let at = 0; at <= last; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit < SPACE || unit > TILDE) return false;
+  }
+  return text.charCodeAt(0) !== SPACE && text.charCodeAt(last) !== SPACE;
+}
+
 /** Text as every database can store and compare it. Blank is null. */
 export function cleanText(text: string): string | null | Unfit {
+  if (isShortAndClean(text)) return text;
   if (!NOT_PRINTABLE_ASCII.test(text)) return text.trim() || null;
   let start = 0;
   let end = text.length;

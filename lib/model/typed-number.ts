@@ -1,6 +1,6 @@
 // Numbers as people type them: `1.234,56`, `(1,234.56)`, `1234-`, `€ 12`, `12%`.
 import { NOT_A_NUMBER, plainDigits } from './digits.ts';
-import { memoize } from './memoize.ts';
+import { memoizeText } from './memoize.ts';
 import { narrow } from './text.ts';
 import type { Unfit } from './unfit.ts';
 
@@ -38,7 +38,7 @@ function isAccountingZero(text: string): boolean {
 }
 
 /** The sign and the power of ten that the text around a `0` stands for. Null if it is anything else. */
-const readAffixes = memoize((typed: string): { sign: string; shift: number } | null => {
+const readAffixes = memoizeText((typed: string): { sign: string; shift: number } | null => {
   const around = typed.replace(/[−–]/g, '-');
   const units = around.split(/[-+() 0]+/).filter(Boolean);
   const [unit] = units;

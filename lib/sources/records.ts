@@ -6,8 +6,8 @@ export type Cell = null | string | number | boolean | TaggedCell;
 export type TaggedCell =
   /** A number whose format pads its digits: `shown` is `00123`. */
   | { readonly kind: 'padded'; readonly value: number; readonly shown: string }
-  /** A date or date-time, as `2024-01-31T09:30:00`, perhaps with a fraction and (from a table) an offset. */
-  | { readonly kind: 'date'; readonly iso: string }
+  /** A date or date-time, as `2024-01-31T09:30:00`, perhaps with a fraction and (from a table) an offset. With `day`, it is known to be that day's midnight. */
+  | { readonly kind: 'date'; readonly iso: string; readonly day?: string }
   /** A time of day or a duration, as `255:10:10`. `days` is the number that the workbook stores. */
   | { readonly kind: 'time'; readonly clock: string; readonly days: number }
   /** A table's decimal, money or bigint as plain digits, which no locale applies to. */

@@ -2,22 +2,12 @@
 // Warehouses store fingerprints, so the arithmetic must never change.
 import type { Print } from '../ledger/part.ts';
 import type { Value } from '../model/column-type.ts';
+import { scramble } from '../model/hash.ts';
+import { matchPart } from '../model/match.ts';
 import type { Column } from '../model/model.ts';
 import type { LayoutColumn } from '../schema/layout.ts';
 
-export function scramble(hash: number): number {
-  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b);
-  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35);
-  return hash ^ (hash >>> 16);
-}
-
 const seedOf = (name: string): number => Buffer.from(name).reduce((hash, byte) => scramble(hash + byte), 1);
-
-export function hashOf(text: string): number {
-  let hash = 1;
-  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193);
-  return scramble(hash);
-}
 
 export class Fingerprint {
   /** If set, it gets each row's hash, which `joinPrints` needs of a slice. */
@@ -47,8 +37,8 @@ export class Fingerprint {
     this.#rowHigh = 1;
     this.#rowLow = 0;
     for (let column = 0; column < values.length; column++) {
-      const value = values[column];
-      if (value !== null) this.#addCell(column, typeof value === 'string' ? value : String(value));
+      const value = values[column]!;
+      if (value !== null) this.#addCell(column, typeof value === 'string' ? value : matchPart(value, true));
     }
     const high = scramble(this.#rowHigh ^ scramble(this.#rowLow));
     this.#high = (this.#high + high) | 0;

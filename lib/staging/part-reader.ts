@@ -4,6 +4,7 @@ import { exceedsAllowance, FILTERED, type Outcome, type Problem, REJECTED } from
 import { createRowFlow, type FlowContext, type RowFlow } from '../flow/row-flow.ts';
 import type { InputPart, Print } from '../ledger/part.ts';
 import type { Value } from '../model/column-type.ts';
+import { hashOf } from '../model/hash.ts';
 import type { Feed } from '../model/model.ts';
 import { closingDimension, factsByFile, type Layout, namesOf, referencesFrom } from '../schema/layout.ts';
 import { needsFiltered, rowsTable, type StageShape, takesBranch } from '../schema/stage-tables.ts';
@@ -11,7 +12,7 @@ import { unknownList } from '../schema/star-tables.ts';
 import { addressIn, cellIn } from '../sources/grid-cell.ts';
 import type { Grid, SourceRecord } from '../sources/records.ts';
 import { showCell } from '../sources/show-cell.ts';
-import { Fingerprint, hashOf } from './fingerprint.ts';
+import { Fingerprint } from './fingerprint.ts';
 import { type KeyCheck, keyChecks } from './key-checks.ts';
 import { KeySpan } from './key-span.ts';
 import type { Flowed } from './lookups/input-lookups.ts';

@@ -1,6 +1,7 @@
 // Computes the staged columns by which rows find their members and each other, and notes each member that is mentioned.
 import type { Value } from '../model/column-type.ts';
 import { matcherOf } from '../model/match.ts';
+import { TextIndex } from '../model/text-index.ts';
 import { dayKey } from '../schema/calendar.ts';
 import { type Layout, namesOf } from '../schema/layout.ts';
 import { dimensionNumber, type StageShape } from '../schema/stage-tables.ts';
@@ -33,22 +34,18 @@ function memberKey(
   places: readonly number[],
   memory: number,
 ): KeyFunction {
-  const mentioned = new Map<Value, string>();
+  let mentioned = new TextIndex();
   return (values, mention) => {
     if (!mention) return null;
-    const spelt = places.length === 1 ? values[places[0]!]! : match(values);
-    if (spelt === null) return null;
-    let found = mentioned.get(spelt);
-    if (found === undefined) {
-      found = match(values)!;
-      if (mentioned.size >= memory) mentioned.clear();
-      mentioned.set(spelt, found);
-      mention(
-        dimension,
-        found,
-        places.map((place) => String(values[place])),
-      );
-    }
+    const found = match(values);
+    if (found === null || mentioned.numberOf(found) >= 0) return found;
+    if (mentioned.size >= memory) mentioned = new TextIndex();
+    mentioned.add(found);
+    mention(
+      dimension,
+      found,
+      places.map((place) => String(values[place])),
+    );
     return found;
   };
 }

@@ -6,7 +6,7 @@ import { rawCells, read, zip } from './fixtures.ts';
 import { ods, odsCell, odsContent, odsRow, xmlCell, xmlRow, xmlSpreadsheet } from './markup-fixtures.ts';
 
 const COLUMNS = { name: 'text', amount: 'decimal(9,2)' };
-const date = (iso) => ({ kind: 'date', iso });
+const date = (iso) => expect.objectContaining({ kind: 'date', iso });
 const shown = async (content) => (await rawCells(content)).map((cells) => Array.from(cells, textOf).join('|'));
 
 describe('a web page', () => {

@@ -4,7 +4,7 @@ import { textOf } from '../../lib/sources/files/book.ts';
 import { inline, parts, rawCells, read, SHEET, workbook, zip } from './fixtures.ts';
 
 const cellsOf = async (row, options = {}) => (await rawCells(zip(parts(`<row r="1">${row}</row>`, options))))[0];
-const date = (iso) => ({ kind: 'date', iso });
+const date = (iso) => expect.objectContaining({ kind: 'date', iso });
 
 describe('a number', () => {
   test.each([

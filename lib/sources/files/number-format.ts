@@ -14,6 +14,9 @@ const BUILT_IN_DATES = [
   [71, 81],
 ] as const;
 
+const RECENT_DAYS = 4096;
+const [READ_DATE, READ_DATE_1904] = [dateReader(false), dateReader(true)];
+
 /** The code of a format that a workbook names by number alone. Only its kind matters here. */
 export function builtInFormat(id: number): string {
   if (id === 46 || id === 79) return '[h]:mm:ss';
@@ -28,7 +31,7 @@ export function numberReader(format: string, date1904: boolean): NumberReader {
   const symbols = section.replace(/\[[^\]]*\]|General|Standard|E[+-]/gi, '');
   // Unquoted currency names, as in `0.00 USD`, hold date letters too.
   const hasDigits = /[#?0]/.test(symbols.replace(/s[.,]0+/gi, 's'));
-  if ((hasDigits ? /yy|dd|h:mm/i : /[dmyhs]/i).test(symbols)) return dateReader(date1904);
+  if ((hasDigits ? /yy|dd|h:mm/i : /[dmyhs]/i).test(symbols)) return date1904 ? READ_DATE_1904 : READ_DATE;
   return paddedReader(code);
 }
 
@@ -47,16 +50,18 @@ export function unitOfFormat(format: string): string | undefined {
   return (/[#?0]/.test(text) || /General/i.test(format) ? text.replace(/[^\p{L}\p{Sc}%]/gu, '') : '') || undefined;
 }
 
+/** Each whole day has one cell, which all its rows share. Days that are eleven years apart take turns. */
 function dateReader(date1904: boolean): NumberReader {
-  const wholeDays = new Map<number, Cell>();
+  const serials = new Int32Array(RECENT_DAYS).fill(-1);
+  const cells = Array<Cell>(RECENT_DAYS).fill(null);
   return (serial) => {
-    if (!Number.isInteger(serial)) return dateCell(serial, date1904);
-    let cell = wholeDays.get(serial);
-    if (cell === undefined) {
-      cell = dateCell(serial, date1904);
-      if (wholeDays.size < 20_000) wholeDays.set(serial, cell);
+    if ((serial | 0) !== serial || serial < 0) return dateCell(serial, date1904);
+    const place = serial & (RECENT_DAYS - 1);
+    if (serials[place] !== serial) {
+      serials[place] = serial;
+      cells[place] = dateCell(serial, date1904);
     }
-    return cell;
+    return cells[place]!;
   };
 }
 

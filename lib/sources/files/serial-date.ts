@@ -27,7 +27,7 @@ function dayName(serial: number): string {
   if (name === undefined) {
     if (dayNames.size > 50_000) dayNames.clear();
     // Excel counts a 29 February 1900 that never was, so the days before it are one off.
-    name = new Date((serial + (serial < 60 ? 1 : 0) - UNIX_EPOCH_SERIAL) * DAY).toISOString().slice(0, 11);
+    name = new Date((serial + (serial < 60 ? 1 : 0) - UNIX_EPOCH_SERIAL) * DAY).toISOString().slice(0, 10);
     dayNames.set(serial, name);
   }
   return name;
@@ -40,7 +40,9 @@ export function dateCell(serial: number, date1904: boolean): Cell {
   const wholeDays = Math.floor(milliseconds / DAY);
   const day = wholeDays + (date1904 ? DAYS_TO_1904 : 0);
   if (day < 1 || day === 60 || day > LAST_SERIAL) return serial;
-  return { kind: 'date', iso: dayName(day) + clockOf(milliseconds - wholeDays * DAY) };
+  const [name, time] = [dayName(day), milliseconds - wholeDays * DAY];
+  const iso = `${name}T${clockOf(time)}`;
+  return time === 0 ? { kind: 'date', iso, day: name } : { kind: 'date', iso };
 }
 
 /** The ISO 8601 text of a strict workbook's date cell. What is not a date or time stays text. */

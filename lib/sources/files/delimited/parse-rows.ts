@@ -8,7 +8,10 @@ const LONG_ROW = 16_000;
 const QUOTE_ADVICE = 'Put the whole value in quotes, and double each quote inside it.';
 
 export function parseText(text: string, delimiter: string, complete: boolean): Papa.ParseResult<string[]> {
-  return new Papa.Parser({ delimiter, newline: '\n' }).parse(text, 0, !complete) as Papa.ParseResult<string[]>;
+  // Its fast mode is the slower one, as it splits every line with a call out of compiled code.
+  return new Papa.Parser({ delimiter, newline: '\n', fastMode: false }).parse(text, 0, !complete) as Papa.ParseResult<
+    string[]
+  >;
 }
 
 /** The text with one kind of line end, since a file may mix them and the parser takes one. */

@@ -36,6 +36,10 @@ class FileReader extends yauzl.RandomAccessReader {
 /** Part names ignore case, and some writers put backslashes or a leading slash in them. */
 const partKey = (name: string): string => name.replaceAll('\\', '/').replace(/^\/+/, '').toLowerCase();
 
+function* inChunks(bytes: Buffer): Generator<Buffer> {
+  for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield bytes.subarray(at, at + CHUNK_BYTES);
+}
+
 /** A zip file's parts. yauzl reads the directory; sizes and checksums are verified here, as it checks no CRC. */
 export class Archive {
   readonly #file: SourceFile;
@@ -78,13 +82,14 @@ export class Archive {
     return this.#entry(name).uncompressedSize;
   }
 
-  async *chunks(name: string): AsyncGenerator<Buffer> {
+  /** A part of up to `atOnce` bytes is unpacked in one go, which is quicker for a reader that wants all of it. */
+  async *chunks(name: string, atOnce = CHUNK_BYTES): AsyncGenerator<Buffer> {
     const entry = this.#entry(name);
     if (entry.isEncrypted()) throw encrypted();
     let size = 0;
     let checksum = 0;
     try {
-      for await (const chunk of await this.#inflate(entry)) {
+      for await (const chunk of await this.#inflate(entry, atOnce)) {
         size += chunk.length;
         if (size > entry.uncompressedSize) break;
         checksum = crc32(chunk, checksum);
@@ -98,9 +103,9 @@ export class Archive {
   }
 
   /** A part as UTF-8. The format allows UTF-16 too, with a byte order mark. */
-  async *xml(name: string): AsyncGenerator<Buffer> {
+  async *xml(name: string, atOnce?: number): AsyncGenerator<Buffer> {
     let decoder: TextDecoder | null | undefined;
-    for await (const chunk of this.chunks(name)) {
+    for await (const chunk of this.chunks(name, atOnce)) {
       if (decoder === undefined)
         decoder = chunk[0]! >= 0xfe ? new TextDecoder(chunk[0] === 0xff ? 'utf-16le' : 'utf-16be') : null;
       yield decoder ? Buffer.from(decoder.decode(chunk, { stream: true })) : chunk;
@@ -113,14 +118,14 @@ export class Archive {
     return entry;
   }
 
-  async #inflate(entry: Entry): Promise<Iterable<Buffer> | AsyncIterable<Buffer>> {
+  async #inflate(entry: Entry, atOnce: number): Promise<Iterable<Buffer> | AsyncIterable<Buffer>> {
     const { fileDataStart: start } = await this.#zip.readLocalFileHeaderPromise(entry, { minimal: true });
     const end = start + entry.compressedSize;
     if (entry.compressionMethod === STORED) return this.#file.chunks(start, end, CHUNK_BYTES);
     if (entry.compressionMethod !== DEFLATED) throw new Error(`compression method ${entry.compressionMethod}`);
-    if (entry.uncompressedSize <= CHUNK_BYTES && entry.compressedSize <= MB) {
+    if (entry.uncompressedSize <= atOnce && entry.compressedSize <= atOnce + MB) {
       const room = entry.uncompressedSize + 64;
-      return [inflateRawSync(this.#file.read(start, end - start), { chunkSize: room, maxOutputLength: room })];
+      return inChunks(inflateRawSync(this.#file.read(start, end - start), { chunkSize: room, maxOutputLength: room }));
     }
     const packed = Readable.from(this.#file.chunks(start, end), { objectMode: false });
     // A failure reaches the reader of the last stream, so the callback has nothing to do.

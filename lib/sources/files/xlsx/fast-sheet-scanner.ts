@@ -1,5 +1,5 @@
 import { mayCombineRows } from './other-rows.ts';
-import { cellText, textEnd, textStart } from './plain-text.ts';
+import { CellTexts, textEnd, textStart } from './plain-text.ts';
 import { SheetScanner } from './sheet-scanner.ts';
 import { hasAt } from './xml-scanner.ts';
 
@@ -53,6 +53,7 @@ function closing(bytes: Buffer, from: number, letter: number): number {
  * reads a whole tag or cell, or changes nothing and leaves it to the general scanner.
  */
 export class FastSheetScanner extends SheetScanner {
+  readonly #texts = new CellTexts();
   #measured: Buffer | null = null;
   /** Steps start before the last `<`, so that every loop ends at that one or earlier. */
   #last = 0;
@@ -162,7 +163,7 @@ export class FastSheetScanner extends SheetScanner {
     while (at < this.#last && bytes[at] !== LESS) at++;
     const { row } = this.row;
     const isKept = mayCombineRows(bytes, start, at, row);
-    this.putFormula(isKept ? { text: cellText(bytes, start, at), row, column } : undefined, column);
+    this.putFormula(isKept ? { text: this.#texts.of(bytes, start, at), row, column } : undefined, column);
     const end = closing(bytes, at, F);
     return end === GIVE_UP ? GIVE_UP : opening(bytes, end, V);
   }
@@ -197,7 +198,7 @@ export class FastSheetScanner extends SheetScanner {
   #storedText(bytes: Buffer, start: number, column: number): number {
     const at = textEnd(bytes, start, '<');
     const end = closing(bytes, closing(bytes, at, V), C);
-    if (end !== GIVE_UP) this.#putText(cellText(bytes, start, at), column);
+    if (end !== GIVE_UP) this.#putText(this.#texts.of(bytes, start, at), column);
     return end;
   }
 
@@ -207,7 +208,7 @@ export class FastSheetScanner extends SheetScanner {
     const tail = prefixed ? '</x:t></x:is></x:c>' : '</t></is></c>';
     const end = start === GIVE_UP ? GIVE_UP : textEnd(bytes, start, tail);
     if (end === GIVE_UP) return GIVE_UP;
-    this.#putText(cellText(bytes, start, end), column);
+    this.#putText(this.#texts.of(bytes, start, end), column);
     return end + tail.length;
   }
 

@@ -6,6 +6,8 @@ import { decodeEntities, decodeEscapes, literalText } from './xml-text.ts';
 const AMPERSAND = 0x26;
 const UNDERSCORE = 0x5f;
 const RETURN = 0x0d;
+/** V8 copies a slice this short. A longer one would keep its whole chunk in memory. */
+const LONGEST_COPIED = 12;
 const TEXT_TAGS = ['<t>', '<t xml:space="preserve">', '<x:t>', '<x:t xml:space="preserve">'];
 
 /** Where the content of a `<t>` at `at` starts, or -1. */
@@ -31,7 +33,15 @@ export function isPlain(bytes: Buffer, start: number, end: number): boolean {
   return true;
 }
 
-export function cellText(bytes: Buffer, start: number, end: number): string {
-  if (isPlain(bytes, start, end)) return bytes.toString('latin1', start, end);
-  return decodeEscapes(decodeEntities(literalText(bytes, start, end)));
+export class CellTexts {
+  #bytes: Buffer | null = null;
+  #characters = '';
+
+  of(bytes: Buffer, start: number, end: number): string {
+    if (!isPlain(bytes, start, end)) return decodeEscapes(decodeEntities(literalText(bytes, start, end)));
+    if (end - start > LONGEST_COPIED) return bytes.toString('latin1', start, end);
+    // Cutting a string is several times as quick as making one from bytes.
+    if (bytes !== this.#bytes) [this.#bytes, this.#characters] = [bytes, bytes.toString('latin1')];
+    return this.#characters.slice(start, end);
+  }
 }

@@ -1,5 +1,5 @@
 import { LIMITS, MB, pastLimit } from '../limits.ts';
-import { cellText, isPlain, textEnd, textStart } from './plain-text.ts';
+import { CellTexts, isPlain, textEnd, textStart } from './plain-text.ts';
 import { cellTooLong, hasAt, XmlScanner } from './xml-scanner.ts';
 import { decodeEscapes } from './xml-text.ts';
 
@@ -13,6 +13,7 @@ const LONGEST_PACKED = 2000;
  * packed as UTF-8, which takes a third of the memory and gives the garbage collector nothing to walk.
  */
 export class SharedStrings extends XmlScanner {
+  readonly #texts = new CellTexts();
   readonly #kept: string[] = [];
   #keptCharacters = 0;
   /** By place. A packed text is copied for each cell that uses it, so long ones are not packed. */
@@ -50,7 +51,7 @@ export class SharedStrings extends XmlScanner {
         for (let i = start; i < end; i++) page[used++] = bytes[i]!;
         this.#endPacked(used);
       } else {
-        this.#add(cellText(bytes, start, end));
+        this.#add(this.#texts.of(bytes, start, end));
       }
       at = end + tail.length;
     }

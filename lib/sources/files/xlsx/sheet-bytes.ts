@@ -19,7 +19,7 @@ export class SheetBytes {
   async *keep(part: string): AsyncGenerator<Buffer> {
     this.#kept = null;
     const chunks: Buffer[] | null = this.#archive.inflatedSize(part) <= KEPT_BYTES ? [] : null;
-    for await (const chunk of this.#archive.xml(part)) {
+    for await (const chunk of this.#archive.xml(part, KEPT_BYTES)) {
       chunks?.push(chunk);
       yield chunk;
     }

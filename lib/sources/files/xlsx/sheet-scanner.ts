@@ -94,7 +94,7 @@ export class SheetScanner extends XmlScanner {
     if (number !== 0 && number < this.row.row) throw damaged(`row ${number} comes after row ${this.row.row}`);
     if (this.row.formulas) this.#markFormulas(this.row);
     if (this.row.cells.length > 0) this.#rows.push(this.row);
-    this.row = { row: number || this.row.row + 1, cells: [] };
+    this.row = { row: number | 0 || this.row.row + 1, cells: [] };
     this.column = -1;
     this.characters = 0;
   }
