@@ -22,6 +22,12 @@ export interface UserTableSql {
   readonly uncut: (expression: string, column: CatalogColumn) => string;
   /** Exactly the column's type, so that its index can be used. */
   readonly exact: (expression: string, column: CatalogColumn) => string;
+  /** True when a column's text is another, but for case and surrounding spaces. It is spelt so that an index can find it. */
+  readonly isAlike: (own: string, other: string, column: CatalogColumn) => string;
+  /** True for the values that `isAlike` misses for the sake of that index. Null if it misses none. */
+  readonly isPadded: (own: string, column: CatalogColumn) => string | null;
+  /** Cuts a time as a feed's are cut, where a cast would round it. */
+  readonly toMicroseconds: (time: string) => string;
   readonly length: (text: string) => string;
   readonly dayBefore: (date: string) => string;
   /** A date as the number yyyymmdd. */

@@ -86,8 +86,8 @@ export async function judgeFiles(batch: Batch): Promise<{ judged: Verdict[]; cop
     if (part.doubt && (part.doubt.about === 'clock' || !part.is_forced)) return part.doubt.reason;
     const undecided = undecidedRefusal(layout, part, versions.get(fileOf(part)) ?? []);
     if (undecided || part.is_forced) return undecided;
-    if (part.reloads_part !== null) return reloadRefusal(layout, part);
-    const adopted = previous ? null : await adoptedCopyRefusal(batch, part);
+    const adopted = await adoptedCopyRefusal(batch, part, versions.get(fileOf(part)) ?? []);
+    if (part.reloads_part !== null) return adopted ?? reloadRefusal(layout, part);
     return adopted ?? (isWrittenAnew(part) ? undoingRefusal(batch, part, previous!) : refusalAsCopy(part));
   }
 

@@ -8,6 +8,7 @@ import {
   LINEAGE_COLUMNS,
   MATCH,
   MATCH_COLUMN,
+  PART,
   SERVES_TO,
   SINCE,
   THEIR_KEY,
@@ -49,6 +50,10 @@ export function linksTable(layout: Layout, fact: FactLayout): StarTable {
     ],
   };
 }
+
+/** The deliveries to a fact without a key that have lost rows to something else. */
+export const overtakenTable = (layout: Layout, fact: FactLayout): StarTable =>
+  working(layout, fact, 'overtaken', [{ name: PART, type: INT }]);
 
 /** The versions as they were adopted. While a version still has one of these values, the user's row keeps its own. */
 export function adoptedTable(layout: Layout, dimension: DimensionLayout): StarTable {

@@ -2,7 +2,7 @@
 import type { Queryable } from '../databases/database.ts';
 import { tablesIn } from '../databases/sql.ts';
 import { type Layout, type Target, targetsIn } from './layout.ts';
-import { adoptedTable, foundTable, linksTable, queueTable } from './mirror-tables.ts';
+import { adoptedTable, foundTable, linksTable, overtakenTable, queueTable } from './mirror-tables.ts';
 import {
   deliveredTable,
   dimensionTable,
@@ -16,8 +16,11 @@ import {
 
 function mirrorTables(layout: Layout, target: Target): StarTable[] {
   if (!target.table) return [];
-  const own = target.kind === 'fact' ? linksTable(layout, target) : adoptedTable(layout, target);
-  return [own, queueTable(layout, target), foundTable(layout, target)];
+  const own =
+    target.kind === 'fact'
+      ? [linksTable(layout, target), overtakenTable(layout, target)]
+      : [adoptedTable(layout, target)];
+  return [...own, queueTable(layout, target), foundTable(layout, target)];
 }
 
 /** The table of its members or facts comes first. */

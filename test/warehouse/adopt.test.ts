@@ -4,54 +4,23 @@ import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS, shop } from '../support/shop.ts';
 import { runAll, typesOf } from '../support/user-tables.ts';
 import { apiOf, ref, TestWarehouse } from '../support/warehouse.ts';
-
-const ITEM_TABLE = {
-  name: 'Item',
-  key: 'ItemKey',
-  columns: { sku: 'Code' },
-  validFrom: 'Starts',
-  validTo: 'Ends',
-  openEnd: null,
-  current: { column: 'Status', yes: 'Current', no: null },
-  unknown: null,
-};
-const ORDER_TABLE = { name: 'Orders', columns: { item: 'ItemKey', sold: 'DayKey' } };
-const ROWS = 'select "ItemKey", "Code", label, cost, "Starts", "Ends", "Status" from $."Item"';
-const SOLD = 'select id, "ItemKey", amount from $."Orders"';
-
-const modelOf = ({ item, orders, itemTable, orderTable, ...rest } = {}) =>
-  shop({
-    item: { table: { ...ITEM_TABLE, ...itemTable }, ...item },
-    orders: { table: { ...ORDER_TABLE, ...orderTable }, ...orders },
-    ...rest,
-  });
-
-const everything = async (w) => [await w.rows('select * from $."Item"'), await w.rows('select * from $."Orders"')];
-const findings = async (w) => (await apiOf(w).check({ folder: w.inbox })).findings.map(({ message }) => message);
+import {
+  addItems,
+  addOrders,
+  BOLT,
+  everything,
+  existing,
+  findings,
+  ITEM_TABLE,
+  modelOf,
+  ROWS,
+  SOLD,
+} from './old-shop.ts';
 
 onEachDatabase('adopting', (target) => {
-  /** The items get the keys 1, 2 and so on. */
-  async function existing(items, orders, settings) {
-    const w = new TestWarehouse(target, modelOf(settings));
-    const { identity, moment } = typesOf(w);
-    await runAll(
-      w,
-      `create schema $;
-       create table $."Item" ("ItemKey" ${identity} primary key, "Code" varchar(10), label varchar(30) not null, cost decimal(19,4),
-         "Starts" ${moment}, "Ends" ${moment}, "Status" varchar(7), note varchar(9));
-       create table $."Orders" ("RowKey" ${identity} primary key, id int, "ItemKey" int, "DayKey" int, amount decimal(19,4), note varchar(9))`,
-    );
-    await addItems(w, items);
-    if (orders) await addOrders(w, orders);
-    return w;
-  }
-  const addItems = (w, items) =>
-    w.rows(`insert into $."Item" ("Code", label, cost, "Starts", "Ends", "Status") values ${items}`);
-  const addOrders = (w, orders) => w.rows(`insert into $."Orders" (id, "ItemKey", "DayKey", amount) values ${orders}`);
-  const BOLT = `('A', 'Bolt', 10, '2023-01-01', null, 'Current')`;
-
   test('untidy history is listed, stays until its own member changes, and comes back exactly', async () => {
     const w = await existing(
+      target,
       `('back', 'x', 1, '2023-01-01', '2019-01-01', null), ('back', 'x', 2, '2023-06-01', '2019-06-01', null),
        ('over', 'x', 1, '2023-01-01', '2023-09-01', null), ('over', 'x', 1, '2023-06-01', null, 'Current'),
        ('two', 'old', 1, '2023-01-01', null, 'Current'), ('TWO', 'new', 2, '2023-01-01', null, 'Current'),
@@ -100,7 +69,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a new version carries on unknown columns, and a replaced row returns with its key and them', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10), (1, 1, 20240105, 10)', {
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10), (1, 1, 20240105, 10)', {
       orders: { key: undefined, replaces: ['id'], columns: ['id', 'amount'] },
     });
     await runAll(w, `update $."Item" set note = 'mine'; update $."Orders" set note = 'mine'`);
@@ -121,7 +90,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a row that was removed, and then delivered anew, returns as it was adopted', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10)', { orders: { replaces: ['sold'] } });
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10)', { orders: { replaces: ['sold'] } });
     await w.rows(`update $."Orders" set note = 'mine'`);
     const before = await everything(w);
     await apiOf(w).adopt();
@@ -134,7 +103,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a load is held once something else has written, until adopt catches up in small steps', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10), (2, 1, 20240305, 20)');
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10), (2, 1, 20240305, 20)');
     await apiOf(w).adopt();
     w.put('orders/1.csv', `${ORDERS}\n3,A,2024-03-05,30`);
     await w.load();
@@ -164,7 +133,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test("a load doesn't undo a correction that was made by hand", async () => {
-    const w = await existing(`('A', 'Bolt', 9, '2022-01-01', '2023-01-01', null), ${BOLT}`, null);
+    const w = await existing(target, `('A', 'Bolt', 9, '2022-01-01', '2023-01-01', null), ${BOLT}`, null);
     await apiOf(w).adopt();
     await w.rows('update $."Item" set cost = 8 where cost = 9');
     w.put('items/1.csv', `${ITEMS}\nA,Bolt,11,2024-02-01`);
@@ -175,7 +144,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('every mistake of a mapping is reported together, and nothing is made', async () => {
-    const w = await existing(BOLT, null, {
+    const w = await existing(target, BOLT, null, {
       item: { type1: [] },
       itemTable: { validFrom: 'Start', lineage: 'Status' },
       orders: { key: undefined, reupload: 'append' },
@@ -198,7 +167,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a key that repeats is refused, and the model can then be mended', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10), (2, 1, 20240105, 10), (2, 1, 20240106, 20)');
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10), (2, 1, 20240105, 10), (2, 1, 20240106, 20)');
     await expect(runAdopt(w.db, w.model, { stepRows: 1 })).rejects.toThrow(/id is empty or repeated .* such as 2/);
     await expect(w.load()).rejects.toThrow('starload adopt');
     w.setModel(modelOf({ orders: { key: ['id', 'sold', 'sku'] } }));
@@ -209,7 +178,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a newly mapped column is adopted before anything writes to it', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10)');
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10)');
     await w.rows(`update $."Item" set note = 'mine'`);
     await apiOf(w).adopt();
     w.put('items/1.csv', `${ITEMS}\nA,Bolt,11,2024-02-01`);
@@ -228,7 +197,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test("a new fact gets the keys of a dimension that something else loads, and can't add to it", async () => {
-    const w = await existing(BOLT, null);
+    const w = await existing(target, BOLT, null);
     const model = modelOf({ orders: { table: undefined, references: { item: ref('item', 'sku') } } });
     w.setModel({ ...model, dimensions: { item: { key: ['sku'], table: { ...ITEM_TABLE, readOnly: true } } } });
     w.put('orders/1.csv', `${ORDERS}\n1,a,2024-03-05,10`);
@@ -248,7 +217,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('erase empties the table and what was kept of it', async () => {
-    const w = await existing(`('A', 'Secret', 10, '2023-01-01', null, 'Current')`, '(1, 1, 20240105, 10)');
+    const w = await existing(target, `('A', 'Secret', 10, '2023-01-01', null, 'Current')`, '(1, 1, 20240105, 10)');
     await apiOf(w).adopt();
     await apiOf(w).erase('item', ['A']);
     await w.expect(ROWS, '1 | A | Not Available | ∅ | 2023-01-01 | ∅ | Current');
@@ -258,7 +227,7 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('a member that the old packages have filled in again can be erased again', async () => {
-    const w = await existing(`('A', 'Secret', 10, '2023-01-01', null, 'Current')`, null);
+    const w = await existing(target, `('A', 'Secret', 10, '2023-01-01', null, 'Current')`, null);
     await apiOf(w).adopt();
     await apiOf(w).erase('item', ['A']);
     await w.rows(`update $."Item" set label = 'Secret', cost = 10`);
@@ -272,7 +241,7 @@ onEachDatabase('adopting', (target) => {
   test.skipIf(target.kind === 'mssql')(
     'each new row is known by its own key, in whatever order they come',
     async () => {
-      const w = await existing(BOLT, null);
+      const w = await existing(target, BOLT, null);
       for (const [table, key] of [
         ['Item', 'ItemKey'],
         ['Orders', 'RowKey'],
@@ -294,94 +263,7 @@ onEachDatabase('adopting', (target) => {
     },
   );
 
-  /** The input waits, with the tables untouched, until they are adopted again. */
-  async function heldUntilAdopted(w) {
-    const before = await everything(w);
-    expect((await w.load({ ends: 'held' })).text).toContain('starload adopt');
-    expect(await everything(w)).toEqual(before);
-    await runAdopt(w.db, w.model, { stepRows: 1 });
-    await w.load();
-    expect(await findings(w)).toEqual([]);
-  }
-  const empty = (w, table) =>
-    w.rows(`truncate table $."${table}"${target.kind === 'mssql' ? '' : ' restart identity'}`);
-  const sales = (...ids) => ids.map((id) => `(${id}, 1, 20240105, ${id}0)`).join(', ');
-
-  test.for([
-    ['corrected', [2, 1, 3], '1,A,2024-01-05,11', '1 | 1 | 11\n2 | 1 | 20\n3 | 1 | 30'],
-    ['added again', [1, 2, 4], '4,A,2024-01-05,41', '1 | 1 | 10\n2 | 1 | 20\n4 | 1 | 41'],
-    ['given a known number', [3], '4,A,2024-01-05,41', '3 | 1 | 30\n4 | 1 | 41'],
-  ])('guard: no row of a reloaded fact is wrongly %s', async ([, ids, row, sold]) => {
-    const w = await existing(BOLT, sales(1, 2, 3));
-    await apiOf(w).adopt();
-    await empty(w, 'Orders');
-    await addOrders(w, sales(...(ids as number[])));
-    w.put('orders/1.csv', [ORDERS, row as string].join('\n'));
-    await heldUntilAdopted(w);
-    await w.expect(SOLD, sold);
-  });
-
-  test('guard: a reloaded dimension gets no fact at the wrong member, and no member twice', async () => {
-    const [nut, cog] = ['B', 'C'].map((code) => BOLT.replace('A', code));
-    const w = await existing(`${BOLT}, ${nut}`, null);
-    await apiOf(w).adopt();
-    await empty(w, 'Item');
-    await addItems(w, `${nut}, ${BOLT}`);
-    w.put('orders/1.csv', `${ORDERS}\n1,A,2024-01-05,10`);
-    await heldUntilAdopted(w);
-    await w.expect(SOLD, '1 | 2 | 10');
-    await empty(w, 'Item');
-    await addItems(w, `${cog}, ${BOLT}`);
-    w.put('items/1.csv', `${ITEMS}\nC,Cog,10,2024-01-01`);
-    await heldUntilAdopted(w);
-    await w.expect('select "Code", label from $."Item"', 'A | Bolt\nC | Cog');
-  });
-
-  test.for([
-    ['replaced', { replaces: ['sold'] }, '1,A,2024-01-05,10', '1 | 1 | 10'],
-    ['corrected', { key: ['id', 'sku'] }, '2,A,2024-01-05,21', '1 | 1 | 10\n2 | 1 | 21'],
-  ])('guard: a row added to a fact without an identity is %s', async ([, orders, row, sold]) => {
-    const w = await existing(`${BOLT}, ('A', 'Bolt', 9, '2022-01-01', '2023-01-01', null)`, null, { orders });
-    await runAll(
-      w,
-      'drop table $."Orders"; create table $."Orders" (id int, "ItemKey" int, "DayKey" int, amount decimal(19,4))',
-    );
-    await addOrders(w, sales(1));
-    await apiOf(w).adopt();
-    await addOrders(w, '(2, 2, 20240105, 20)');
-    w.put('orders/1.csv', [ORDERS, row as string].join('\n'));
-    await heldUntilAdopted(w);
-    await w.expect(SOLD, sold);
-  });
-
-  test('guard: a new member gets no key that an orphaned fact holds', async () => {
-    const w = await existing(BOLT, '(1, 2, 20240105, 10), (2, 4, 20240105, 20), (3, 2147483647, 20240105, 30)');
-    await runAll(
-      w,
-      `drop table $."Item"; create table $."Item" ("ItemKey" int primary key, "Code" varchar(10), label varchar(30), cost decimal(19,4),
-         "Starts" date, "Ends" date, "Status" varchar(7)); insert into $."Item" values (1, ${BOLT.slice(1)}`,
-    );
-    await apiOf(w).adopt();
-    w.put('items/1.csv', `${ITEMS}\nB,Nut,1,2024-01-01\nC,Cog,2,2024-01-01`);
-    await w.load();
-    await w.expect('select "ItemKey" from $."Item"', '1\n5\n6');
-  });
-
-  test.for([
-    ['first', [1, 2, 6, 7, 8, 9]],
-    ['last', [9, 8, 7, 6, 2, 1]],
-    ['first, among many repeats', [1, 2, 3, 4, 5, 9, 9, 9, 9, 9, 9, 9]],
-  ])('guard: a grown file is held when its adopted rows come %s', async ([, ids]) => {
-    const w = await existing(BOLT, sales(1, 2, 3, 4, 5), {
-      orders: { key: undefined, reupload: 'append', columns: ['id', 'amount'] },
-    });
-    await apiOf(w).adopt();
-    w.put('orders/all.csv', [ORDERS, ...ids.map((id) => `${id},A,2024-01-05,${id}0`)].join('\n'));
-    expect((await w.load({ ends: 'held' })).text).toContain('already in');
-    await w.expect('select count(*) from $."Orders"', '5');
-  });
-
-  test('guard: a parent that a loaded dimension refers to is not adopted afresh', async () => {
+  test('a parent that a loaded dimension refers to is not adopted afresh', async () => {
     const withKind = (key) => {
       const model = modelOf({
         item: { references: { kind: ref('kind', ...key.map((name) => `kind_${name}`)) } },
@@ -395,7 +277,7 @@ onEachDatabase('adopting', (target) => {
         dimensions: { ...model.dimensions, kind },
       };
     };
-    const w = await existing(BOLT, null);
+    const w = await existing(target, BOLT, null);
     await runAll(
       w,
       `alter table $."Item" add "KindKey" int; create table $."Kind" ("KindKey" int primary key, code varchar(9), alias varchar(9));
@@ -412,17 +294,6 @@ onEachDatabase('adopting', (target) => {
     w.setModel(model);
     await w.expect('select "Code", "KindKey" from $."Item"', 'A | ∅\nB | 7');
     expect(await findings(w)).toEqual([]);
-  });
-
-  test('a file whose rows were mostly adopted is held as a copy', async () => {
-    const w = await existing(BOLT, '(1, 1, 20240105, 10), (2, 1, 20240106, 20)', {
-      orders: { key: undefined, reupload: 'append', columns: ['id', 'amount'] },
-    });
-    await apiOf(w).adopt();
-    w.put('orders/old.csv', `${ORDERS}\n2,A,2024-01-06,20`);
-    w.put('orders/new.csv', `${ORDERS}\n1,A,2024-01-05,10\n3,A,2024-01-07,30`);
-    expect((await w.load({ ends: 'held' })).text).toMatch(/old\.csv.*already in/s);
-    await w.expect('select id from $."Orders"', '1\n1\n2\n3');
   });
 
   test('a table that Starload made follows the model', async () => {

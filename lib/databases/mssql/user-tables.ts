@@ -4,6 +4,9 @@ import type { UserTableSql } from '../user-tables.ts';
 const collated = (words: string, { collation }: CatalogColumn): string =>
   collation ? `${words} collate ${collation}` : words;
 
+const ignoresCase = ({ collation, declared }: CatalogColumn): boolean =>
+  /_CI_/i.test(collation ?? '') && declared.includes('char');
+
 export const mssqlUserTables: UserTableSql = {
   literal: (text) => `N'${text.replaceAll("'", "''")}'`,
   typeOf: (column) => collated(column.declared, column),
@@ -11,6 +14,13 @@ export const mssqlUserTables: UserTableSql = {
   uncut: (expression, column) => `(${collated(`cast(${expression} as nvarchar(max))`, column)})`,
   // The collation comes first, since it chooses the code page.
   exact: (expression, column) => `cast(${collated(expression, column)} as ${column.declared})`,
+  isAlike(own, other, column) {
+    const { exact, uncut } = mssqlUserTables;
+    if (ignoresCase(column)) return `${own} = ${exact(other, column)}`;
+    return `lower(ltrim(${uncut(own, column)})) = lower(${uncut(other, column)})`;
+  },
+  isPadded: (own, column) => (ignoresCase(column) ? `${own} like ' %'` : null),
+  toMicroseconds: (time) => `dateadd(nanosecond, -(datepart(nanosecond, ${time}) % 1000), ${time})`,
   length: (text) => `len(${text})`,
   dayBefore: (date) => `dateadd(day, -1, ${date})`,
   dayKey: (date) => `(year(${date}) * 10000 + month(${date}) * 100 + day(${date}))`,

@@ -1,11 +1,10 @@
 // Compares a table of the user's with what the ledger says that it holds.
 import { columnList, selectList, withTemporaries } from '../../databases/sql.ts';
-import { driftOf } from '../../publish/adopt/adopt-dimension.ts';
 import type { Taken } from '../../publish/adopt/adoption.ts';
 import { goneRows, readFacts } from '../../publish/adopt/read-facts.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
 import { theirFacts } from '../../publish/mirror/their-facts.ts';
-import { theirVersions } from '../../publish/mirror/their-versions.ts';
+import { driftOf, theirVersions } from '../../publish/mirror/their-versions.ts';
 import { counted } from '../../render/wording.ts';
 import { PART, THEIR_KEY } from '../../schema/columns.ts';
 import { namesOf, type Target } from '../../schema/layout.ts';

@@ -35,10 +35,10 @@ import {
   VALID_FROM,
   VALID_TO,
 } from '../../schema/columns.ts';
-import { type DimensionLayout, hasPast, namesOf, referencesTo } from '../../schema/layout.ts';
+import { type DimensionLayout, groupColumns, hasPast, namesOf, referencesTo } from '../../schema/layout.ts';
 import { membersOf } from '../../schema/members.ts';
 import { adoptedTable, foundTable } from '../../schema/mirror-tables.ts';
-import type { Mirrored } from '../../schema/mirror.ts';
+import { givesValue, type Mirrored } from '../../schema/mirror.ts';
 import {
   deliveredTable,
   dimensionTable,
@@ -51,10 +51,9 @@ import {
 import { unionOf } from '../batch.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { notErased } from '../dimensions/arrive.ts';
-import { checkInStep } from '../mirror/mirror-dimension.ts';
 import { eraseOriginals, ORIGINAL_KEY, prepareOriginals } from '../mirror/originals.ts';
-import { NAMED, notAdopted, refusal, TheirTable } from '../mirror/their-table.ts';
-import { isOpenEnded, type TheirVersions, theirVersions, versionColumns } from '../mirror/their-versions.ts';
+import { NAMED, notAdopted, refusal } from '../mirror/their-table.ts';
+import { driftOf, isOpenEnded, type TheirVersions, theirVersions, versionColumns } from '../mirror/their-versions.ts';
 import { adoptParents } from './adopt-parents.ts';
 import { adoptionFor, matcherOfFound, type Taken } from './adoption.ts';
 import { type FoundVersion, tidyTimeline } from './timeline.ts';
@@ -65,23 +64,6 @@ interface Found extends FoundVersion {
   readonly ourKey: number | null;
   readonly ourMatch: string | null;
   readonly isInferred: boolean;
-}
-
-/** Queries for the user's keys, as `_their_key`, in which a dimension's two tables disagree. */
-export function driftOf(
-  { tx, layout }: Tables,
-  dimension: DimensionLayout,
-  { theirs, key, from, differs, isMember }: TheirVersions,
-): Record<keyof Taken, string> {
-  const { table } = membersOf(tx.dialect, layout, dimension);
-  const own = theirs.of('u', key);
-  const known = `select v.${THEIR_KEY} from ${from} where v.${THEIR_KEY} is not null`;
-  return {
-    added: `select ${tx.dialect.cast(own, BIGINT)} as ${THEIR_KEY} from ${theirs.table} u
-      where ${isMember('u')} and not exists (select 1 from ${table} v where v.${THEIR_KEY} = ${own})`,
-    changed: `${known} and ${own} is not null and ${differs}`,
-    removed: `${known} and ${own} is null`,
-  };
 }
 
 export interface DimensionStep extends Taken {
@@ -121,11 +103,10 @@ export function adoptVersions(
   });
 }
 
-/** Before facts are resolved. Something else may load a dimension that has no feed, and any other has to be as Starload left it. */
+/** Before facts are resolved. Something else may load a dimension that has no feed. */
 export async function lookAtTheirs(tables: Tables, dimension: Mirrored<DimensionLayout>): Promise<void> {
   if (!dimension.mirror.isAdopted) throw notAdopted(dimension);
-  if (dimension.feeds.length > 0)
-    return checkInStep(tables, dimension, await TheirTable.open(tables.tx, dimension.table));
+  if (dimension.feeds.length > 0) return;
   let after: string | null = null;
   do after = (await adoptVersions(tables, dimension, after, STEP_VERSIONS)).next;
   while (after !== null);
@@ -240,7 +221,7 @@ async function startAfresh(
   const theirRows = `where ${MATCH} in (select ${MATCH} from ${found})`;
   const old = await materialize(
     'old',
-    `select ${members.key} as _key, ${THEIR_KEY} from ${members.table} ${theirRows}`,
+    `select ${members.key} as _key, ${THEIR_KEY}, ${MATCH} from ${members.table} ${theirRows}`,
   );
   await tx.execute(`delete from ${originals} where ${ORIGINAL_KEY} in (select ${THEIR_KEY} from ${old.name})`);
   for (const table of [members.table, dialect.table(adopted), dialect.table(records)])
@@ -332,15 +313,21 @@ async function startAfresh(
   if (old.rows > 0) await leaveFactsInPlace(tables, dimension, old.name);
 }
 
-/** Adopting moves no fact. One whose version no longer covers it is pinned there, and one whose version is gone is an orphan. */
+/**
+ * Adopting moves no fact. One whose version no longer covers it is pinned there, and one whose version is gone is an orphan.
+ * So is one that took a value from a business key which has changed, until it is adopted afresh.
+ */
 async function leaveFactsInPlace({ tx, layout }: Tables, dimension: DimensionLayout, old: string): Promise<void> {
   const { dialect } = tx;
   const members = membersOf(dialect, layout, dimension);
-  const from = `(select o._key, v.${VALID_FROM}, v.${SERVES_TO} from ${old} o left join ${members.table} v on v.${members.key} = o._key) v`;
-  const isGone = `v.${VALID_FROM} is null`;
+  const from = `(select o._key, o.${MATCH} as _was, v.${MATCH}, v.${VALID_FROM}, v.${SERVES_TO} from ${old} o left join ${members.table} v on v.${members.key} = o._key) v`;
   for (const { fact, reference } of referencesTo(layout, dimension.name)) {
     const [table, pin] = [dialect.table(factTable(layout, fact)), pinColumn(reference)];
     const refers = `t.${dialect.quote(keyColumn(reference))} = v._key`;
+    const isStale = [...fact.key, ...fact.columns, ...groupColumns(fact)].some(
+      (column) => fact.mirror && givesValue(reference, column) && !Object.hasOwn(fact.mirror.columns, column.name),
+    );
+    const isGone = `(v.${VALID_FROM} is null${isStale ? ` or v.${MATCH} <> v._was` : ''})`;
     const orphaned = { [keyColumn(reference)]: String(NOT_AVAILABLE_KEY), [pin]: 'null' };
     if (await anyRow(tx, `${from} where ${isGone}`)) {
       await tx.execute(dialect.update({ table, set: orphaned, from, on: `${refers} and ${isGone}` }));

@@ -4,7 +4,6 @@ import {
   analyze,
   columnList,
   countRows,
-  sameIn,
   selectList,
   takenFrom,
   type Temporary,
@@ -16,63 +15,29 @@ import { buildIndexes } from '../../ledger/indexes.ts';
 import type { Value } from '../../model/column-type.ts';
 import { calendarTable, dayOfKey, insertDays } from '../../schema/calendar.ts';
 import { ADOPTED_SHEET, CALENDAR_KEY, GROUP, LINEAGE, MATCH, PART, ROW, SHEET, UNTIL } from '../../schema/columns.ts';
-import { type FactLayout, groupColumns, type LayoutColumn, namesOf } from '../../schema/layout.ts';
+import { type FactLayout, groupColumns, hasGroups, type LayoutColumn, namesOf } from '../../schema/layout.ts';
+import { membersOf } from '../../schema/members.ts';
 import { foundTable, locatorColumn } from '../../schema/mirror-tables.ts';
 import type { Mirrored } from '../../schema/mirror.ts';
-import { factTable, matchesAsText } from '../../schema/star-tables.ts';
+import { factTable, matchesAsText, spellingsTable } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
-import { unionOf } from '../batch.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { countByPart } from '../deliveries/look-back.ts';
 import { addShownRows } from '../facts/settle.ts';
 import { theirFacts, type TheirFacts } from '../mirror/their-facts.ts';
 import { NAMED, TheirTable } from '../mirror/their-table.ts';
+import { isUnadopted } from './adopted-versions.ts';
 import { adoptionFor, matcherOfFound, type Taken } from './adoption.ts';
-import { type FactReading, goneRows, readFacts } from './read-facts.ts';
+import { type FactReading, readFacts } from './read-facts.ts';
+import { dropRows, takeOverGroups } from './take-over.ts';
 
 const READ_ROWS = 50_000;
-
-/** One bounded step. Returns how many rows it found gone, or with another in their place. */
-export function forgetGoneFacts(tables: Tables, fact: Mirrored<FactLayout>, rows: number): Promise<number> {
-  const { tx } = tables;
-  return withTemporaries(tx, async (materialize) => {
-    const facts = await theirFacts(tables, fact, materialize);
-    const { from, isAnother } = readFacts(tables, fact, facts);
-    const lost = [goneRows(facts), ...(isAnother ? [`${from} where c.${PART} is not null and ${isAnother}`] : [])].map(
-      (links) => `select ${columnList(tx.dialect, [...new Set([...facts.identity, PART])], 'l')} from ${links}`,
-    );
-    const select = `select * from ${unionOf(lost)} lost order by (select null)`;
-    const gone = await materialize('gone', `select * from (${tx.dialect.limit(select, rows)}) g`);
-    if (gone.rows === 0) return 0;
-    await dropRows(tables, fact, facts, gone.name);
-    const counts = await countByPart(tables, gone.name);
-    await addShownRows(
-      tables,
-      fact,
-      [...counts].map(([part, n]) => [part, -n]),
-    );
-    return gone.rows;
-  });
-}
-
-/** `rows` is a table or subquery of identities. */
-async function dropRows(
-  { tx, layout }: Tables,
-  fact: FactLayout,
-  { links, identity }: TheirFacts,
-  rows: string,
-): Promise<void> {
-  const { dialect } = tx;
-  for (const table of [dialect.table(factTable(layout, fact)), links])
-    await tx.execute(dialect.delete({ table, from: `${rows} g`, on: sameIn(dialect, identity, 'g', 't') }));
-}
 
 export interface FactStep extends Omit<Taken, 'removed'> {
   /** The value after which the next step starts. Null after the last. */
   readonly next: Value;
 }
 
-/** One bounded step: about `rows` rows, in the order of the first column that finds them. A row that has changed keeps its lineage. */
+/** One bounded step: about `rows` rows, in the order of the first column that finds them. A row that is still known keeps its lineage. */
 export function adoptFacts(tables: Tables, fact: Mirrored<FactLayout>, after: Value, rows: number): Promise<FactStep> {
   const { tx, ledger, layout } = tables;
   const { dialect } = tx;
@@ -137,7 +102,12 @@ export function adoptFacts(tables: Tables, fact: Mirrored<FactLayout>, after: Va
       await tx.execute(
         `insert into ${table} (${columnList(dialect, Object.keys(row))}) select ${Object.values(row).join(', ')} from ${from}`,
       );
+    if (hasGroups(fact) && added > 0) {
+      const groups = `(select m.${GROUP} from ${from} where n.${PART} is null) g`;
+      await takeOverGroups(tables, fact, facts, { groups, part: adoption.part }, materialize);
+    }
     if (matches) await tx.execute(`delete from ${matches}`);
+    await noteMentions(tables, facts, page.name);
     await addShownRows(tables, fact, [[adoption.part, added]]);
     for (const table of tablesOf(layout, fact)) await buildIndexes(tx, ledger, table);
     for (const table of [dialect.table(stored), links]) await analyze(tx, table);
@@ -189,6 +159,23 @@ async function addLackingDays({ tx, layout }: Tables, { from, days }: FactReadin
       layout.name,
       layout.calendar!,
       keys.filter((key) => dayOfKey(key) !== null),
+    );
+  }
+}
+
+/** A member that Starload brought now has to outlast its input, and only one that has a spelling counts as mentioned. */
+async function noteMentions(tables: Tables, { references }: TheirFacts, rows: string): Promise<void> {
+  const { tx, layout } = tables;
+  const { dialect } = tx;
+  for (const { ours, dimension } of references) {
+    if (!dimension) continue;
+    const { table, key, isMember } = membersOf(dialect, layout, dimension);
+    const spellings = dialect.table(spellingsTable(layout, dimension));
+    const spelt = columnList(dialect, [MATCH, ...namesOf(dimension.key)]);
+    await tx.execute(
+      `insert into ${spellings} (${spelt}) select distinct ${spelt} from ${table} v
+       where ${isMember('v')} and ${isUnadopted(tables, dimension, 'v')} and v.${key} in (select ${dialect.quote(ours)} from ${rows})
+         and not exists (select 1 from ${spellings} s where s.${MATCH} = v.${MATCH})`,
     );
   }
 }

@@ -1,49 +1,57 @@
 // The files that the old packages loaded may still lie in the folder. Without a key, nothing else would keep their rows from counting twice.
-import { anyRow, columnList } from '../../databases/sql.ts';
-import type { FilePart } from '../../ledger/part.ts';
-import { ADOPTED_SHEET, AS_OF, ROW, SHEET } from '../../schema/columns.ts';
+import { anyRow, columnList, countRows } from '../../databases/sql.ts';
+import { ADOPTION_FEED, type FilePart } from '../../ledger/part.ts';
+import { CALENDAR } from '../../model/model.ts';
+import { counted } from '../../render/wording.ts';
+import { ADOPTED_SHEET, AS_OF, keyColumn, PART, SHEET } from '../../schema/columns.ts';
+import { type FactLayout, inUse } from '../../schema/layout.ts';
+import { overtakenTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, tableLabel } from '../../schema/mirror.ts';
-import { type Batch, stagedSources, unionOf } from '../batch.ts';
+import { type Batch, stagedSources } from '../batch.ts';
+import { logOf } from '../deliveries/log.ts';
 import { factRecords } from '../facts/records.ts';
 import { stagedFacts } from '../facts/staged-facts.ts';
 
-/** So many adopted rows at the start or end of a file are no coincidence. */
-const RUN = 5;
-
-/** Why a staged file has to wait for `--force`, or null. */
-export async function adoptedCopyRefusal(batch: Batch, part: FilePart): Promise<string | null> {
+/** Why a staged file has to wait for `--force`, or null. `versions` are those of it that are loaded. */
+export async function adoptedCopyRefusal(
+  batch: Batch,
+  part: FilePart,
+  versions: readonly FilePart[],
+): Promise<string | null> {
   const { tx, layout } = batch;
-  const { dialect } = tx;
+  const isNew = part.reloads_part === null && !versions.some(({ is_forced }) => is_forced);
+  const before = part.reloads_part ?? versions.findLast(({ stamp }) => stamp <= part.stamp)?.part_id;
   for (const fact of layout.facts.filter(isMirrored)) {
-    if (fact.mirror.isCreated || fact.key.length > 0 || fact.replaces || !fact.feeds.includes(part.feed)) continue;
-    const { shown, content } = factRecords(batch, fact);
-    const compared = content.filter((name) => name !== AS_OF);
-    const values = columnList(dialect, compared);
-    const staged = stagedFacts(batch, fact, stagedSources(batch, [part]));
-    const adopted = `${shown} r where r.${SHEET} = ${ADOPTED_SHEET}`;
-    // A file that has grown since still starts or ends with an adopted row. Looking for that saves sorting the table.
-    const orders = [`${SHEET}, ${ROW}`, `${SHEET} desc, ${ROW} desc`];
-    const ends = orders.map(
-      (order) => `select * from (${dialect.limit(`select * from ${staged} s order by ${order}`, 1)}) e`,
-    );
-    const differs = dialect.differs(compared.map((name) => [`s.${dialect.quote(name)}`, `r.${dialect.quote(name)}`]));
-    if (!(await anyRow(tx, `${unionOf(ends)} s, ${adopted} and not ${differs}`))) continue;
-    const [isFirst, isLast] = orders.map(
-      (order) => `case when row_number() over (order by ${order}) <= ${RUN} then 1 else 0 end`,
-    );
-    const both = `select 1 as _new, 0 as _old, ${isFirst} as _first, ${isLast} as _last, ${values} from ${staged} s
-      union all select 0, 1, 0, 0, ${values} from ${adopted}`;
-    const [counts] = await tx.query(
-      `select sum(_new) as own, sum(case when _old < _new then _old else _new end) as shared, sum(_new - 1) as repeats,
-         sum(case when _old < _first then _old else _first end) as at_start, sum(case when _old < _last then _old else _last end) as at_end
-       from (select sum(_new) as _new, sum(_old) as _old, sum(_first) as _first, sum(_last) as _last from (${both}) b group by ${values}) kinds
-       where _new > 0`,
-    );
-    const count = (name: string): number => Number(counts![name]);
-    // How often the file repeats its own rows shows how often rows are alike by chance.
-    const isChance = count('shared') <= Math.min(count('own') / 2, count('repeats') + 1);
-    if (isChance && Math.max(count('at_start'), count('at_end')) < RUN) continue;
-    return `${counts!.shared} of its ${counts!.own} rows were already in ${tableLabel(fact.table)} when that was adopted. If they are meant again, load it with --force. Otherwise take them out, or withdraw it.`;
+    if (fact.key.length > 0 || fact.replaces || !fact.feeds.includes(part.feed)) continue;
+    const table = tableLabel(fact.table);
+    if (before && (await anyRow(tx, `${tx.dialect.table(overtakenTable(layout, fact))} where ${PART} = ${before}`)))
+      return `Something else has changed or deleted rows that it brought to ${table}. A changed row stays, and could count twice. Take it out of the file or the table, and load with --force.`;
+    const shared = isNew ? await countAdopted(batch, fact, part) : 0;
+    if (shared > 0)
+      return `${counted(shared, 'row')} of it ${shared === 1 ? 'was' : 'were'} already in ${table} when that was adopted. To count them again, load it with --force. Otherwise take them out, or withdraw it.`;
   }
   return null;
+}
+
+/** How many different rows of a file equal an adopted one. */
+async function countAdopted(batch: Batch, fact: FactLayout, part: FilePart): Promise<number> {
+  const { tx, ledger } = batch;
+  const { dialect } = tx;
+  const adoptions = `select l.part_id from ${logOf(batch, fact)} l join ${ledger.parts} p on p.part_id = l.part_id where p.feed = '${ADOPTION_FEED}'`;
+  if (!(await anyRow(tx, `(${adoptions}) a`))) return 0;
+  const { shown, content } = factRecords(batch, fact);
+  const values = columnList(
+    dialect,
+    content.filter((name) => name !== AS_OF),
+  );
+  const staged = stagedFacts(batch, fact, stagedSources(batch, [part]));
+  // Most files are about later days than any adopted row, and then nothing is sorted.
+  const days = inUse(fact.references)
+    .filter(({ dimension }) => dimension === CALENDAR)
+    .map((reference) => dialect.quote(keyColumn(reference)))
+    .map((day) => `and r.${day} in (select s.${day} from ${staged} s)`);
+  return countRows(
+    tx,
+    `(select ${values} from ${staged} s intersect select ${values} from ${shown} r where r.${SHEET} = ${ADOPTED_SHEET} ${days.join(' ')}) alike`,
+  );
 }

@@ -3,7 +3,7 @@ import { DATETIME, sameIn, takenFrom } from '../../databases/sql.ts';
 import type { ColumnType } from '../../model/column-type.ts';
 import { asOfMoment, moment } from '../../schema/as-of.ts';
 import { calendarTable } from '../../schema/calendar.ts';
-import { AS_OF, CALENDAR_KEY, pinColumn, THEIR_KEY } from '../../schema/columns.ts';
+import { ADOPTED_SHEET, AS_OF, CALENDAR_KEY, MATCH, pinColumn, SHEET, THEIR_KEY } from '../../schema/columns.ts';
 import { type FactLayout, groupColumns, inUse, type LayoutColumn, namesOf } from '../../schema/layout.ts';
 import { membersOf } from '../../schema/members.ts';
 import { givesValue } from '../../schema/mirror.ts';
@@ -22,8 +22,13 @@ export interface FactReading {
   readonly days: readonly string[];
   /** True when `c` is not what the row says. */
   readonly differs: string;
-  /** True when the row has another key or group than `c`, and so has only taken its place. Null if the fact has neither. */
-  readonly isAnother: string | null;
+  /** True when the row has only taken the place of `c`: it has another key or group, or another value than was delivered. */
+  readonly isAnother: string;
+  /** By the column of each reference: the match or day that a record has for it, and the key of the version. */
+  readonly mentions: Readonly<Record<string, string>>;
+  readonly versions: Readonly<Record<string, string>>;
+  /** The moment at which the row looks at its dimensions. Null if the table doesn't tell it. */
+  readonly dated: string | null;
 }
 
 export function readFacts(
@@ -33,6 +38,8 @@ export function readFacts(
 ): FactReading {
   const joins: string[] = [];
   const days: string[] = [];
+  const mentions: Record<string, string> = {};
+  const versions: Record<string, string> = {};
   const values: Record<string, string> = takenFrom(dialect, namesOf(fact.columns), 'c');
   for (const [place, { ours, column, keys, dimension }] of references.entries()) {
     const [alias, given] = [`d${place}`, theirs.of('u', column)];
@@ -47,6 +54,8 @@ export function readFacts(
       joins.push(`left join ${dialect.table(calendarTable(layout))} ${alias} on ${key} = ${days.at(-1)}`);
     }
     values[ours] = `coalesce(${key}, ${NOT_AVAILABLE_KEY})`;
+    mentions[ours] = dimension ? `${alias}.${MATCH}` : days.at(-1)!;
+    versions[ours] = key;
   }
 
   function valueOf(wanted: Pick<LayoutColumn, 'name' | 'type'>): string | null {
@@ -92,7 +101,14 @@ export function readFacts(
     ...references.map(({ reference }) => naming.some((column) => !isOwn(column) && givesValue(reference, column))),
     ...columns.map(({ name }) => namesOf(naming).includes(name)),
   ];
-  const renamings = differences.filter((_, place) => isNaming[place]);
+  // A value that the record lacks may be that of a column which has only now been mapped.
+  const wasDelivered = [
+    ...references.map(({ ours }) => `c.${dialect.quote(ours)} <> ${NOT_AVAILABLE_KEY}`),
+    ...columns.map(({ name }) => `c.${dialect.quote(name)} is not null`),
+  ].map((isFilled) => `c.${SHEET} <> ${ADOPTED_SHEET} and ${isFilled}`);
+  const replacements = differences.map((each, place) =>
+    isNaming[place] ? each : `${wasDelivered[place]} and ${each}`,
+  );
   return {
     from: `${theirs.table} u left join ${links} l on ${isAt('u', 'l')}
       left join ${dialect.table(factTable(layout, fact))} c on ${sameIn(dialect, identity, 'c', 'l')} ${joins.join('\n')}`,
@@ -100,7 +116,10 @@ export function readFacts(
     valueOf,
     days,
     differs: `(${differences.join(' or ')})`,
-    isAnother: renamings.length > 0 ? `(${renamings.join(' or ')})` : null,
+    isAnother: `(${replacements.join(' or ')})`,
+    mentions,
+    versions,
+    dated: momentOf(fact.asOf?.type ?? DATETIME) ?? momentOf({ kind: 'date' }),
   };
 }
 

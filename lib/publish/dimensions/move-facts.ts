@@ -7,6 +7,7 @@ import { membersOf } from '../../schema/members.ts';
 import { factTable } from '../../schema/star-tables.ts';
 import { isUnpinned } from '../adopt/adopted-versions.ts';
 import { type Batch, loadOf, recordMemberChanges } from '../batch.ts';
+import { checkMovable } from '../mirror/guard-facts.ts';
 import { mirrorChanges } from '../mirror/mirror.ts';
 import { deleteRows, updateRows } from '../mirror/queue.ts';
 
@@ -25,6 +26,7 @@ export async function moveFacts(batch: Batch, dimension: DimensionLayout): Promi
   let factsMoved = 0;
   for (const { fact, reference } of referencesTo(layout, dimension.name)) {
     const table = factTable(layout, fact);
+    await checkMovable(batch, { fact, reference }, `(select * from ${queued}) q`);
     if (factsMoved >= stepRows || !(await anyRow(tx, dialect.table(table)))) continue;
     await lockCommon(tx, ledger);
     await buildIndexes(tx, ledger, table, { deferredToo: true });

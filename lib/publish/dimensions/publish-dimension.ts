@@ -15,6 +15,7 @@ import { type Delivery, logOf, stands } from '../deliveries/log.ts';
 import { turnDeliveries } from '../deliveries/standing.ts';
 import { doubtMembersOf } from '../members/doubts.ts';
 import { inferParents, restoreMembers } from '../members/infer.ts';
+import { checkDelivery } from '../mirror/guard.ts';
 import { applyVersions, valuesDiffer } from './apply-versions.ts';
 import { arriveMembers, notErased } from './arrive.ts';
 import { deriveVersions, type Scope } from './derive-versions.ts';
@@ -26,6 +27,7 @@ export function publishDimension(batch: Batch, dimension: DimensionLayout): Prom
   const members = membersOf(tx.dialect, layout, dimension);
   return withTemporaries(tx, async (materialize) => {
     const parts = await unlogged(batch, dimension);
+    await checkDelivery(batch, dimension, parts);
     const arriving = await arriveMembers(batch, dimension, parts, materialize);
     await buildIndexes(tx, batch.ledger, logTable(layout, dimension));
     const turned = await turnDeliveries(batch, dimension, idsOf(batch.parts));

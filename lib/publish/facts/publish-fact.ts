@@ -3,7 +3,6 @@ import { analyze, INT, type Materialize, sql, withTemporaries } from '../../data
 import { idsOf, type Part } from '../../ledger/part.ts';
 import { STAYS } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups, takesSnapshots } from '../../schema/layout.ts';
-import { isMirrored } from '../../schema/mirror.ts';
 import { displacedTable } from '../../schema/star-tables.ts';
 import { type Batch, unlogged } from '../batch.ts';
 import { without } from '../deliveries/chains.ts';
@@ -11,8 +10,7 @@ import { fileOf, findDeliveries } from '../deliveries/log.ts';
 import { countByPart } from '../deliveries/look-back.ts';
 import { turnDeliveries } from '../deliveries/standing.ts';
 import { doubtMembersOf } from '../members/doubts.ts';
-import { removesUnnamed } from '../mirror/guard.ts';
-import { markQueued } from '../mirror/queue.ts';
+import { checkDelivery } from '../mirror/guard.ts';
 import { findAbsent } from './absent.ts';
 import { type Arrived, arriveFacts } from './arrive.ts';
 import { recordFactChanges } from './changes.ts';
@@ -31,8 +29,7 @@ export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
   const { tx, layout } = batch;
   return withTemporaries(tx, async (materialize) => {
     const parts = await unlogged(batch, fact);
-    // Even a delivery that repeats every row has to meet those that something else has added.
-    if (parts.length > 0 && isMirrored(fact) && !fact.mirror.isCreated && removesUnnamed(fact)) markQueued(tx, fact);
+    await checkDelivery(batch, fact, parts);
     const arrived = await arriveFacts(batch, fact, parts, materialize);
     await rejoinVersions(batch, fact, materialize);
     const turned = await turnDeliveries(batch, fact, idsOf(batch.parts));

@@ -11,24 +11,12 @@ import type { Mirrored } from '../../schema/mirror.ts';
 import { START_OF_TIME } from '../../schema/star-tables.ts';
 import { ANALYZE_ROWS } from '../batch.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { skipOrphanedKeys } from './free-keys.ts';
+import { checkKeysFree, checkKeysUnused, skipOrphanedKeys } from './free-keys.ts';
 import { insertInto, insertNumbered, NAMED, refusal, TheirTable } from './their-table.ts';
-import { isOpenEnded, isTheirMember, theirVersions } from './their-versions.ts';
+import { isOpenEnded, theirVersions } from './their-versions.ts';
 
 /** Rows change in turn, since a unique index may allow a member only one current row, or one for each start. */
 const [CLOSING, OPENING, AFTER_DELETING] = [0, 1, 2];
-
-/** Refuses to go on if rows have come or gone behind Starload's back: it would add a member twice, or pick a stale version. */
-export async function checkInStep(
-  { tx, layout }: Tables,
-  dimension: Mirrored<DimensionLayout>,
-  theirs: TheirTable,
-  leaving = 0,
-): Promise<void> {
-  const known = await countRows(tx, `${membersOf(tx.dialect, layout, dimension).table} where ${THEIR_KEY} is not null`);
-  if ((await countRows(tx, `${theirs.table} u where ${isTheirMember(theirs, dimension, 'u')}`)) !== known + leaving)
-    throw theirs.outOfStep();
-}
 
 /** What is left to do for a dimension. */
 export interface Unfinished {
@@ -50,7 +38,6 @@ export async function mirrorDimension(
   const { lineage: lineageColumn, current, validFrom, validTo } = dimension.table;
   const members = membersOf(dialect, layout, dimension);
   const queue = dialect.table(queueTable(layout, dimension));
-  await analyze(tx, queue);
   const versions = await theirVersions(tables, dimension);
   const { theirs, key } = versions;
   const values = [
@@ -73,7 +60,6 @@ export async function mirrorDimension(
   await tx.execute(`delete from ${queue}`);
   if (wanted.rows + leaving.rows === 0) return null;
   if (dimension.table.readOnly) throw await onlyRead(tables, dimension, theirs);
-  await checkInStep(tables, dimension, theirs, leaving.rows);
 
   const taken = new Map(values.map(([name], place) => [name, `n._v${place}`]));
   const isRow = `n.${THEIR_KEY} = ${theirs.of('t', key)}`;
@@ -124,6 +110,7 @@ export async function mirrorDimension(
   async function finish(): Promise<void> {
     if (leaving.rows === 0) return;
     await tx.execute(dialect.delete({ table: theirs.table, from: `${leaving.name} n`, on: isRow }));
+    await checkKeysUnused(tables, dimension, leaving.name);
     await update(AFTER_DELETING);
   }
   return { link, finish };
@@ -148,15 +135,6 @@ async function addVersions(
   const { tx, ledger, layout } = tables;
   const { dialect } = tx;
   const members = membersOf(dialect, layout, dimension);
-  // A reload may have put the member in a row that Starload knows as another's.
-  const hasKey = dimension.key.map(({ name }) => {
-    const column = theirs.column(dimension.mirror.columns[name]!).name;
-    const [own, value] = [theirs.of('u', column), taken.get(column)!];
-    return `not ${theirs.differs([[column, own, value]])} and ${own} = ${theirs.fitted(column, value)}`;
-  });
-  const twins = `${wanted} n join ${theirs.table} u on ${hasKey.join(' and ')}
-    join ${members.table} v on v.${THEIR_KEY} = ${theirs.of('u', key)} where n.${THEIR_KEY} is null and v.${MATCH} <> n.${MATCH}`;
-  if (await anyRow(tx, twins)) throw theirs.outOfStep();
   const { columns, uniqueKeys } = theirs.catalog;
   const isRowsOwn = (column: CatalogColumn): boolean =>
     column.isIdentity ||
@@ -211,6 +189,7 @@ async function addVersions(
     const numbered = givesKeys
       ? await insertNumbered(tx, theirs, { ...kind, column: key }, materialize)
       : await insertWithKeys(kind);
+    if (givesKeys) await checkKeysFree(tables, dimension, numbered);
     const set = { [THEIR_KEY]: `k.${THEIR_KEY}` };
     const rows = await tx.execute(
       dialect.update({ table: members.table, set, from: `${numbered} k`, on: `k._n = t.${members.key}` }),

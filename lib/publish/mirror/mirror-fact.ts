@@ -1,15 +1,6 @@
 // Carries the changes to a fact's queued rows into the user's table.
 import { findColumn } from '../../databases/catalog.ts';
-import {
-  analyze,
-  anyRow,
-  columnList,
-  countRows,
-  type Materialize,
-  sameIn,
-  selectList,
-  takenFrom,
-} from '../../databases/sql.ts';
+import { analyze, anyRow, columnList, type Materialize, sameIn, selectList, takenFrom } from '../../databases/sql.ts';
 import { buildIndexes } from '../../ledger/indexes.ts';
 import { dayOfKey } from '../../schema/calendar.ts';
 import { ADOPTED_SHEET, LINEAGE, lineage, PART, ROW, SHEET, STAYS, THEIR_KEY } from '../../schema/columns.ts';
@@ -20,7 +11,7 @@ import { factTable, NOT_AVAILABLE_KEY } from '../../schema/star-tables.ts';
 import { ANALYZE_ROWS } from '../batch.ts';
 import { oldLineage } from '../deliveries/chains.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { checkNoNewRows } from './guard.ts';
+import { checkReturningFacts } from './guard-facts.ts';
 import { ORIGINAL_KEY, ORIGINAL_PART, prepareOriginals } from './originals.ts';
 import { type TheirFacts, theirFacts } from './their-facts.ts';
 import { insertInto, insertNumbered, NAMED, refusal, TheirTable } from './their-table.ts';
@@ -50,17 +41,13 @@ export async function mirrorFact(
   const { dialect } = tx;
   const work = { ...(await theirFacts(tables, fact, materialize)), tables, fact, materialize };
   const { theirs, links, identity, isAt } = work;
+  await checkReturningFacts(tables, fact, work, materialize);
   const touched = await findTouched(work);
   const [counts] = await tx.query(
     `select sum(_had) as had, sum(_had * (1 - _has)) as leaving, sum(_has * (1 - _had)) as adding,
        sum(case when _stays = 0 and ${ADOPTED_SHEET} in (_old${SHEET}, ${SHEET}) then 1 else 0 end) as adopted from ${touched}`,
   );
   const any = (count: string): boolean => Number(counts![count]) > 0;
-  await checkNoNewRows(tables, fact, work, { touched, adds: any('adding') });
-  if (any('had')) {
-    const found = await countRows(tx, `${touched} x join ${theirs.table} u on ${isAt('u', 'x')}`);
-    if (found !== Number(counts!.had)) throw theirs.outOfStep();
-  }
   const originals = any('adopted') ? await keepOriginals(work, touched) : null;
   const standIns = originals && any('had') ? await dropStandIns(work, touched, originals) : 0;
   const { rows, taken } = await translate(work, { touched, originals, load, meetsRows: any('had') });
@@ -95,7 +82,6 @@ export async function mirrorFact(
 async function findTouched({ tables: { tx, layout }, fact, links, identity, materialize }: Work): Promise<string> {
   const { dialect } = tx;
   const queue = dialect.table(queueTable(layout, fact));
-  await analyze(tx, queue);
   const is = (condition: string): string => `case when ${condition} then 1 else 0 end`;
   const values = {
     ...takenFrom(dialect, LINEAGE, 'c'),
@@ -265,7 +251,6 @@ async function addRows(
 ): Promise<void> {
   const {
     tables: { tx },
-    fact,
     theirs,
     numbering,
     materialize,
@@ -294,14 +279,6 @@ async function addRows(
     await link(work, `${rows} n join ${numbered} k on k._n = n._n`, () => `k.${THEIR_KEY}`);
     return;
   }
-  const locator = namesOf(fact.mirror.locator);
-  const isGuarded = theirs.catalog.uniqueKeys.some((key) => key.every((name) => locator.includes(name)));
-  const isSame = locator.map(
-    (name) =>
-      `not ${theirs.differs([[name, theirs.of('u', name), taken.get(name)!]])} and ${theirs.of('u', name)} = ${theirs.fitted(name, taken.get(name)!)}`,
-  );
-  if (!isGuarded && (await anyRow(tx, `${rows} n join ${theirs.table} u on ${isSame.join(' and ')} where ${isNew}`)))
-    throw theirs.outOfStep();
   await insertInto(tx, theirs, taken, `${rows} n where ${isNew}`);
   await link(work, `${rows} n where ${isNew}`, (column) => taken.get(column)!);
 }

@@ -5,7 +5,7 @@ import { idOf, inUse, parentsFirst, type Target } from '../../schema/layout.ts';
 import { queueTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { checkReferred } from './guard.ts';
+import { checkQueued } from './guard.ts';
 import { mirrorDimension, type Unfinished } from './mirror-dimension.ts';
 import { mirrorFact } from './mirror-fact.ts';
 import { takeQueued } from './queue.ts';
@@ -23,8 +23,8 @@ export async function mirrorChanges(tables: Tables, load: number): Promise<void>
   ];
   const early = [...dimensions, ...facts].find(({ mirror }) => !mirror.isAdopted);
   if (early) throw notAdopted(early);
-  for (const target of inUse<Mirrored>([...dimensions, ...facts])) await checkReferred(tables, target);
   await withTemporaries(tx, async (materialize) => {
+    await checkQueued(tables, inUse<Mirrored>([...dimensions, ...facts]), materialize);
     const afterwards: (Unfinished | null)[] = [];
     for (const dimension of dimensions) afterwards.unshift(await mirrorDimension(tables, dimension, load, materialize));
     for (const rest of afterwards) await rest?.link();

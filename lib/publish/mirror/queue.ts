@@ -1,18 +1,13 @@
 // The statements that write a mirrored target's table go through here, so that the mirror costs only what changed.
-import { readCatalog } from '../../databases/catalog.ts';
 import type { Transaction } from '../../databases/database.ts';
 import type { JoinedChange, JoinedUpdate } from '../../databases/dialect.ts';
-import { analyze, anyRow, columnList, sameIn, withTemporaries } from '../../databases/sql.ts';
-import { MATCH, THEIR_KEY } from '../../schema/columns.ts';
-import { type DimensionLayout, idOf, namesOf, type Target } from '../../schema/layout.ts';
+import { analyze, columnList, sameIn, withTemporaries } from '../../databases/sql.ts';
+import { idOf, namesOf, type Target } from '../../schema/layout.ts';
 import { queueTable } from '../../schema/mirror-tables.ts';
-import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
-import { deliveredTable } from '../../schema/star-tables.ts';
+import { isMirrored } from '../../schema/mirror.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { notErased } from '../dimensions/arrive.ts';
-import { checkFactsUnedited } from './guard.ts';
-import { theirFacts } from './their-facts.ts';
-import { theirVersions } from './their-versions.ts';
+import { checkFactsUnedited } from './guard-facts.ts';
+import { checkVersionsUnedited } from './guard-members.ts';
 
 const queuedIn = new WeakMap<Transaction, Set<string>>();
 
@@ -21,11 +16,6 @@ export function takeQueued(tx: Transaction): ReadonlySet<string> {
   const queued = queuedIn.get(tx) ?? new Set();
   queuedIn.delete(tx);
   return queued;
-}
-
-/** Has the mirror look at a target at the end of the step. */
-export function markQueued(tx: Transaction, target: Target): void {
-  queuedIn.set(tx, (queuedIn.get(tx) ?? new Set<string>()).add(idOf(target)));
 }
 
 /** Queues rows that are about to change or go, or a dimension's that are new. `from` calls them `t`. */
@@ -37,7 +27,7 @@ export async function queueRows(tables: Tables, target: Target, from: string, li
   const select = `select ${columnList(dialect, namesOf(queue.columns), 't')} from ${from}`;
   const chosen = limit ? `select * from (${dialect.limit(`${select} order by (select null)`, limit)}) chosen` : select;
   if (target.kind === 'dimension') {
-    await checkUnedited(tables, target, from);
+    await checkVersionsUnedited(tables, target, from);
     return queueNewRows(tables, target, `(${chosen}) t`);
   }
   await withTemporaries(tx, async (materialize) => {
@@ -47,9 +37,7 @@ export async function queueRows(tables: Tables, target: Target, from: string, li
       `select * from (${chosen}) x where not exists (select 1 from ${dialect.table(queue)} q where ${sameIn(dialect, namesOf(queue.columns), 'q', 'x')})`,
     );
     if (fresh.rows === 0) return;
-    // The user may drop the table of a fact that the model no longer has.
-    if (!target.retired || (await readCatalog(tx, target.table)))
-      await checkFactsUnedited(tables, target, await theirFacts(tables, target, materialize), fresh.name);
+    await checkFactsUnedited(tables, target, fresh.name);
     await queueNewRows(tables, target, `${fresh.name} t`);
   });
 }
@@ -63,25 +51,7 @@ export async function queueNewRows({ tx, layout }: Tables, target: Target, from:
     `insert into ${dialect.table(queue)} (${columnList(dialect, namesOf(queue.columns))})
      select ${columnList(dialect, namesOf(queue.columns), 't')} from ${from}`,
   );
-  if (rows > 0) markQueued(tx, target);
-}
-
-/** The mirror writes all of a member's rows, and would undo a change that something else has made to one. */
-async function checkUnedited(tables: Tables, dimension: Mirrored<DimensionLayout>, from: string): Promise<void> {
-  const { tx, layout } = tables;
-  const queue = tx.dialect.table(queueTable(layout, dimension));
-  const isKept = await notErased(tables, dimension);
-  // No adoption takes in the values of a member that was erased before, so they must not stand in the way of erasing it again.
-  const hasRecords = `exists (select 1 from ${tx.dialect.table(deliveredTable(layout, dimension))} r where r.${MATCH} = m.${MATCH})`;
-  const members = `(select t.${MATCH}, t.${THEIR_KEY} from ${from}) m
-    where m.${THEIR_KEY} is not null and not exists (select 1 from ${queue} q where q.${MATCH} = m.${MATCH})
-      and (${isKept('m')} or ${hasRecords})`;
-  if (!(await anyRow(tx, members))) return;
-  const versions = await theirVersions(tables, dimension);
-  if (
-    await anyRow(tx, `${versions.from} where v.${MATCH} in (select m.${MATCH} from ${members}) and ${versions.differs}`)
-  )
-    throw versions.theirs.outOfStep();
+  if (rows > 0) queuedIn.set(tx, (queuedIn.get(tx) ?? new Set<string>()).add(idOf(target)));
 }
 
 /** Updates the target's table, and returns how many rows that changed. */

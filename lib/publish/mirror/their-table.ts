@@ -6,7 +6,7 @@ import { analyze, BIGINT, columnList, countRows, INT, type Materialize, text } f
 import type { TableName } from '../../databases/table.ts';
 import { literalOf, userTableSql } from '../../databases/user-tables.ts';
 import { DatabaseError } from '../../errors.ts';
-import type { ColumnType, Value } from '../../model/column-type.ts';
+import { type ColumnType, isNumeric, type Value } from '../../model/column-type.ts';
 import { THEIR_KEY } from '../../schema/columns.ts';
 import { type Mirrored, tableLabel } from '../../schema/mirror.ts';
 
@@ -18,6 +18,18 @@ export const refusal = (message: string): DatabaseError => new DatabaseError(mes
 
 export const notAdopted = ({ table }: Mirrored): DatabaseError =>
   refusal(`${tableLabel(table)} is not wholly adopted. Run starload adopt.`);
+
+/** A value of Starload's, and the column to look for it in. */
+interface Sought {
+  readonly column: string;
+  readonly value: string;
+  readonly type: ColumnType;
+}
+
+interface Search {
+  readonly join: string;
+  readonly where: string;
+}
 
 export class TheirTable {
   readonly catalog: CatalogTable;
@@ -80,6 +92,7 @@ export class TheirTable {
     const dialect = this.#dialect;
     const value = this.of(alias, name);
     if (type.kind === 'text') return `nullif(ltrim(rtrim(${dialect.binary(dialect.cast(value, text()))})), '')`;
+    if (this.column(name).fraction > 6) return dialect.cast(userTableSql(dialect).toMicroseconds(value), type);
     return dialect.cast(type.kind === 'boolean' ? dialect.cast(value, INT) : value, type);
   }
 
@@ -101,6 +114,32 @@ export class TheirTable {
     return value === null
       ? `${column} is null`
       : `(${column} is not null and ${column} = ${this.literal(name, value)})`;
+  }
+
+  /**
+   * Ways to find the rows `u` that have the values of any row `p` of a table, as keys are matched. Together they find all of
+   * those, and perhaps more. Each can use an index. `others` are further conditions on `p`.
+   */
+  searches(sought: readonly Sought[], wanted: string, others: readonly string[] = []): Search[] {
+    const { isAlike, isPadded } = userTableSql(this.#dialect);
+    const isExact = (type: ColumnType): boolean => isNumeric(type) && type.kind !== 'float';
+    const equal = sought.map(({ column: name, value, type }) => {
+      const [column, own] = [this.column(name), this.of('u', name)];
+      if (type.kind === 'text') return isAlike(own, value, column);
+      // A row that only takes its key out of the fact need not fit the column.
+      return `${own} = ${isExact(type) && isExact(column.type!) ? value : this.fitted(name, value, type)}`;
+    });
+    const padded = sought.flatMap(({ column }) => isPadded(this.of('u', column), this.column(column)) ?? []);
+    const on = [...equal, ...others].join(' and ');
+    return [
+      { join: on && `join ${wanted} p on ${on}`, where: '1 = 1' },
+      ...padded.map((where) => ({ join: '', where })),
+    ];
+  }
+
+  /** Each FROM clause finds rows that are not as recorded. They are counted, since a plan made to stop at the first is slow to find none. */
+  async expectNone(db: Queryable, faults: readonly string[]): Promise<void> {
+    for (const from of faults) if ((await countRows(db, from)) > 0) throw this.outOfStep();
   }
 
   outOfStep(): DatabaseError {

@@ -1,6 +1,6 @@
 // What the user's rows of a dimension should hold. Only this knows their conventions for a version.
 import type { CatalogColumn } from '../../databases/catalog.ts';
-import { anyRow } from '../../databases/sql.ts';
+import { anyRow, BIGINT } from '../../databases/sql.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import type { ColumnType, Value } from '../../model/column-type.ts';
 import type { UserTable } from '../../model/model.ts';
@@ -170,4 +170,21 @@ export function isTheirMember(theirs: TheirTable, dimension: Mirrored<DimensionL
     ({ name, type }) => `${theirs.read(alias, mirror.columns[name]!, type)} is not null`,
   );
   return `(${[table.unknown === null ? `${key} is not null` : `${key} <> ${table.unknown}`, ...filled].join(' and ')})`;
+}
+
+/** Queries for the user's keys, as `_their_key`, in which a dimension's two tables disagree. */
+export function driftOf(
+  { tx, layout }: Tables,
+  dimension: DimensionLayout,
+  { theirs, key, from, differs, isMember }: TheirVersions,
+): Record<'added' | 'changed' | 'removed', string> {
+  const { table } = membersOf(tx.dialect, layout, dimension);
+  const own = theirs.of('u', key);
+  const known = `select v.${THEIR_KEY} from ${from} where v.${THEIR_KEY} is not null`;
+  return {
+    added: `select ${tx.dialect.cast(own, BIGINT)} as ${THEIR_KEY} from ${theirs.table} u
+      where ${isMember('u')} and not exists (select 1 from ${table} v where v.${THEIR_KEY} = ${own})`,
+    changed: `${known} and ${own} is not null and ${differs}`,
+    removed: `${known} and ${own} is null`,
+  };
 }
