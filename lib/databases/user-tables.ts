@@ -36,6 +36,8 @@ export interface UserTableSql {
   readonly identity: string;
   /** True when the numbers that a column gives follow the order of the SELECT. */
   readonly numbersInOrder: (column: CatalogColumn) => boolean;
+  /** Fails if the login may not use the sequence of a column's default, and takes no number. Null if there is nothing to try. */
+  readonly trySequence: (column: CatalogColumn) => string | null;
   /** Puts the new rows' values of a quoted column into a table, which comes with its list of one column. */
   readonly insertReturning: (insert: Insert, column: string, into: string) => string;
   /** Gives the table's identity its values. */

@@ -2,6 +2,7 @@
 import type { CatalogColumn } from '../databases/catalog.ts';
 import type { Value } from '../model/column-type.ts';
 import { plainDigits, significantDigits } from '../model/digits.ts';
+import { narrow } from '../model/text.ts';
 import { fits } from '../schema/widening.ts';
 
 export interface Limit {
@@ -106,4 +107,12 @@ function isTick(digits: string): boolean {
   const given = Number(`0.${digits}`);
   const tick = Math.round(given * 300) / 300;
   return tick < 1 && (Number(tick.toFixed(3)) === given || Math.abs(tick - given) < 1e-6);
+}
+
+/** True when a cell goes on after the microseconds of the time that was read from it. */
+export function hasCutDigits(cell: string, time: string): boolean {
+  const digits = narrow(cell);
+  if (!/\d{7}/.test(digits)) return false;
+  const kept = time.slice(20).padEnd(6, '0');
+  return new RegExp(`(?:[.,:]|${time.slice(17, 19)})${kept}0*[1-9]`).test(digits);
 }

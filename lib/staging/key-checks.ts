@@ -11,6 +11,8 @@ export interface KeyCheck {
   /** The place of the column in its feed. */
   readonly column: number;
   readonly fails: (value: Value) => boolean;
+  /** For a fault that converting the cell has hidden. It is asked only about a value that `fails`. */
+  readonly showsIn?: (cell: string, value: Value) => boolean;
   readonly reason: string;
 }
 

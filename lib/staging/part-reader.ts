@@ -177,8 +177,9 @@ export class PartReader {
     grid: Grid,
   ): Problem[] | null {
     let problems: Problem[] | null = null;
-    for (const { column, fails, reason } of checks) {
+    for (const { column, fails, showsIn, reason } of checks) {
       if (!fails(values[column]!)) continue;
+      if (showsIn && !showsIn(showCell(cellIn(grid, column, record)) ?? '', values[column]!)) continue;
       // An input that lacks an optional column says nothing about it.
       if (values[column] === null && this.#feed.columns[column]!.optional && grid.positions[column] === null) continue;
       problems ??= [];

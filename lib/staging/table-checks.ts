@@ -8,7 +8,7 @@ import { tableLabel, unknownKeyOf } from '../schema/mirror.ts';
 import type { StageShape } from '../schema/stage-tables.ts';
 import type { WrittenTables } from '../schema/written-tables.ts';
 import { CodePage, hasCodePage } from './code-page.ts';
-import { type Limit, limitsOf, TOO_LONG } from './column-limits.ts';
+import { hasCutDigits, type Limit, limitsOf, TOO_LONG } from './column-limits.ts';
 import type { Errand } from './errands.ts';
 import type { KeyCheck } from './key-checks.ts';
 
@@ -92,6 +92,14 @@ export class TableChecks {
       fails: (value) => value !== null && fails(value),
       reason: `${fault} ${where}, which is ${column.declared}`,
     }));
+    // A datetime is shown with seven digits as .0033333, and holds that exactly.
+    if (getsValue && column.type?.kind === 'datetime' && column.declared !== 'datetime')
+      checks.push({
+        column: place,
+        fails: (value) => String(value).includes('T'),
+        showsIn: (cell, time) => hasCutDigits(cell, String(time)),
+        reason: `has more than the six digits of a second that Starload can write to ${where}`,
+      });
     if (!getsNull || column.isNullable) return checks;
     return [
       ...checks,

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { openDatabase } from '../../lib/databases/open.ts';
+import { checkWarehouse } from '../../lib/inspect/check/warehouse.ts';
 import { runAdopt } from '../../lib/run/local/run-adopt.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS, shop } from '../support/shop.ts';
@@ -294,6 +296,85 @@ onEachDatabase('adopting', (target) => {
     w.setModel(model);
     await w.expect('select "Code", "KindKey" from $."Item"', 'A | ∅\nB | 7');
     expect(await findings(w)).toEqual([]);
+  });
+
+  test('was renames what is adopted, which keeps its rows, its keys and its way back', async () => {
+    const w = await existing(target, BOLT, '(1, 1, 20240105, 10), (2, 1, 20240305, 20)');
+    const before = await everything(w);
+    await apiOf(w).adopt();
+    w.put('items/1.csv', `${ITEMS}\nA,Hex,11,2024-02-01`);
+    w.put('orders/1.csv', `${ORDERS}\n1,A,2024-01-05,11`);
+    await w.load();
+
+    const was = (old, type) => ({ type, from: old, was: old });
+    const { calendar, feeds } = modelOf();
+    const { sku, cost, ...itemColumns } = feeds.items.columns;
+    const { id, amount, ...orderColumns } = feeds.orders.columns;
+    w.setModel({
+      calendar,
+      feeds: {
+        items: { ...feeds.items, columns: { ...itemColumns, code: was('sku', sku), price: was('cost', cost) } },
+        orders: { ...feeds.orders, columns: { ...orderColumns, nr: was('id', id), total: was('amount', amount) } },
+      },
+      dimensions: {
+        product: {
+          was: 'item',
+          feed: 'items',
+          key: ['code'],
+          type1: ['label'],
+          type2: ['price'],
+          effective: 'since',
+          table: { ...ITEM_TABLE, columns: { price: 'cost' } },
+        },
+      },
+      facts: {
+        sales: {
+          was: 'orders',
+          feed: 'orders',
+          key: ['nr'],
+          asOf: 'sold',
+          columns: ['total'],
+          references: { product: { ...ref('product', 'sku'), was: 'item' }, sold: ref('calendar', 'sold') },
+          table: { name: 'Orders', columns: { nr: 'id', total: 'amount', product: 'ItemKey', sold: 'DayKey' } },
+        },
+      },
+    });
+    w.put('items/2.csv', `${ITEMS}\nA,Hex,12,2024-03-01`);
+    w.put('orders/2.csv', `${ORDERS}\n3,A,2024-02-05,30`);
+    await w.load();
+    await w.expect(SOLD, '1 | 1 | 11\n2 | 3 | 20\n3 | 2 | 30');
+    expect(await findings(w)).toEqual([]);
+    await apiOf(w).undo();
+    await apiOf(w).undo();
+    expect(await everything(w)).toEqual(before);
+  });
+
+  test("check tries the user's tables, and takes no key", async () => {
+    const w = await existing(target, BOLT, null);
+    const { checks } = await checkWarehouse(w.db, w.model);
+    expect(checks[1]).toMatchObject({ name: 'permissions', state: 'ok' });
+    await addOrders(w, '(1, 1, 20240105, 10)');
+    await w.expect('select "RowKey" from $."Orders"', '1');
+  });
+
+  test.runIf(target.kind === 'postgres')("check names what a login may not do to the user's tables", async () => {
+    const w = await existing(target, BOLT, null);
+    await runAll(
+      w,
+      `create sequence $.keys; alter table $."Item" alter "ItemKey" drop identity, alter "ItemKey" set default nextval('$.keys');
+       create role $ login password 'test'; grant usage on schema $ to $; grant all on $."Item" to $; grant select, insert, update on $."Orders" to $`,
+    );
+    const login = await openDatabase(
+      Object.assign(new URL(target.setting), { username: w.name, password: 'test' }).href,
+    );
+    try {
+      const { detail } = (await checkWarehouse(login, w.model)).checks[1];
+      expect(detail).toContain(`can't use the sequence of ${w.name}.Item.`);
+      expect(detail).toContain(`can't delete from ${w.name}.Orders.`);
+    } finally {
+      await login.close();
+      await runAll(w, 'drop owned by $; drop role $');
+    }
   });
 
   test('a table that Starload made follows the model', async () => {

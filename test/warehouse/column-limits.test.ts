@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { CodePage } from '../../lib/staging/code-page.ts';
-import { limitsOf } from '../../lib/staging/column-limits.ts';
+import { hasCutDigits, limitsOf } from '../../lib/staging/column-limits.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { apiOf, ref, TestWarehouse } from '../support/warehouse.ts';
 
@@ -33,6 +33,16 @@ test.each([
 ])('what %s keeps', (declared, type, kept, lost) => {
   const limits = limitsOf({ declared, type, fraction: 3 }, 'mssql');
   expect([...kept, ...lost].filter((value) => limits.some(({ fails }) => fails(value)))).toEqual(lost);
+});
+
+test.each([
+  ['2024-01-31 09:30:05.1234567', '09:30:05.123456', true],
+  ['31.01.2024 09:30:05,0000001 +01:00', '08:30:05', true],
+  ['202401310930051234567', '09:30:05.123456', true],
+  ['2024-01-31 09:30:05.123456000', '09:30:05.123456', false],
+  ['20240131000000', '00:00:00', false],
+])('whether %s has lost digits', (cell, time, lost) => {
+  expect(hasCutDigits(cell, at(time))).toBe(lost);
 });
 
 test('a varchar counts the bytes that the server gives', async () => {
@@ -95,6 +105,44 @@ onEachDatabase("the types of the user's columns", (target) => {
     w.put('items/2.csv', 'sku\nA');
     await w.load();
     await w.expect('select sku, label from $.item', 'A | Washer');
+  });
+
+  test("a second's seventh digit is rejected, and adopted times are carried on", async () => {
+    const table = { name: 'item', validFrom: 'starts', validTo: 'ends', openEnd: null, unknown: null };
+    const w = new TestWarehouse(target, {
+      feeds: {
+        items: {
+          files: 'items/*',
+          columns: { made: 'datetime', cost: 'int', seen: { type: 'datetime', optional: true }, since: 'datetime' },
+        },
+      },
+      dimensions: {
+        item: { feed: 'items', key: ['made'], type1: ['seen'], type2: ['cost'], effective: 'since', table },
+      },
+    });
+    const time = target.kind === 'mssql' ? 'datetime2(7)' : 'timestamp';
+    const [made, seen] = [at('09:30:00.123456'), at('23:59:59.999999')];
+    await w.rows('create schema $');
+    await w.rows(
+      `create table $.item (item_key int primary key, made ${time}, cost int, seen ${time}, starts ${time}, ends ${time})`,
+    );
+    await w.rows(`insert into $.item values (1, '${made}', 1, '${seen}', '${made}', null)`);
+    await apiOf(w).adopt();
+    w.put(
+      'items/1.csv',
+      `made,cost,seen,since\n${made},2,${seen}9,2024-02-01\n${made},3,${seen}0,2024-03-01T00:00:00.0000001`,
+    );
+    await w.load({ ends: 'held' });
+    expect((await rejects(w)).map((reject) => reject.slice(0, 31))).toEqual([
+      'C2 has more than the six digits',
+      'D3 has more than the six digits',
+    ]);
+    w.put('items/1.csv', `made,cost,since\n${made}0,2,2024-02-01`);
+    await w.load();
+    await w.expect(
+      'select cost, seen, starts, ends from $.item',
+      `1 | ${seen} | ${made} | 2024-02-01\n2 | ${seen} | 2024-02-01 | ∅`,
+    );
   });
 
   test.runIf(target.kind === 'mssql')('the server says what a code page holds', async () => {

@@ -27,6 +27,8 @@ export const mssqlUserTables: UserTableSql = {
   identity: 'bigint identity(1, 1)',
   // An INSERT heeds ORDER BY for an identity, and not for a sequence.
   numbersInOrder: ({ isIdentity }) => isIdentity,
+  // Only taking a number would show it, and that is never rolled back.
+  trySequence: () => null,
   insertReturning: ({ table, columns, select }, column, into) =>
     `insert into ${table} (${columns}) output inserted.${column} into ${into} ${select}`,
   // A failure closes the connection, so the setting never stays on.

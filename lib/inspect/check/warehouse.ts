@@ -34,7 +34,7 @@ const storedIn = async (db: Database, { name }: Model): Promise<StoredWarehouse 
 
 async function checkContents(db: Database, model: Model): Promise<Checked> {
   const stored = await storedIn(db, model);
-  const permissions = await attempt('permissions', () => tryPermissions(db, model.name, stored?.layout ?? null));
+  const permissions = await attempt('permissions', () => tryPermissions(db, model, stored?.layout ?? null));
   const tables = await attempt('tables', async () => {
     const { changes, layout } = await draftMigration(db, model);
     refuseUnadopted(layout);

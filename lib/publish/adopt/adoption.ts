@@ -1,6 +1,6 @@
 // Adopted rows are a delivery like any other, but one that is never taken back.
 import type { Queryable, ResultRow } from '../../databases/database.ts';
-import { anyRow, raw } from '../../databases/sql.ts';
+import { anyRow, DATETIME, raw } from '../../databases/sql.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import type { Mistake } from '../../errors.ts';
 import { ADOPTION_FEED } from '../../ledger/part.ts';
@@ -11,7 +11,7 @@ import { plainDigits } from '../../model/digits.ts';
 import { matcherOf } from '../../model/match.ts';
 import { cleanText } from '../../model/text.ts';
 import { readIso } from '../../model/wall-clock.ts';
-import type { LayoutColumn } from '../../schema/layout.ts';
+import { groupColumns, type LayoutColumn, namesOf } from '../../schema/layout.ts';
 import { type Mirrored, tableLabel, theirKeyOf } from '../../schema/mirror.ts';
 import { START_OF_TIME } from '../../schema/star-tables.ts';
 import { holds } from '../../schema/widening.ts';
@@ -79,6 +79,22 @@ export function matcherOfFound(key: readonly LayoutColumn[], prefix = '_k'): (ro
     return typeof cleaned === 'string' ? cleaned : value;
   };
   return (row) => matchOf(key.map(({ type }, place) => spelt(row[`${prefix}${place}`] ?? null, type)));
+}
+
+/** The columns by which rows are found, and in which the table has times that Starload can't tell apart. */
+export async function precisionMistakes(tx: Queryable, target: Mirrored): Promise<Mistake[]> {
+  const theirs = await TheirTable.open(tx, target.table);
+  const { columns, locator } = target.mirror;
+  const naming = [...target.key, ...groupColumns(target)].flatMap(({ name }) => columns[name] ?? []);
+  const mistakes: Mistake[] = [];
+  for (const name of new Set([...naming, ...namesOf(locator)])) {
+    if (theirs.column(name).fraction <= 6) continue;
+    if (!(await anyRow(tx, `${theirs.table} u where ${theirs.of('u', name)} <> ${theirs.read('u', name, DATETIME)}`)))
+      continue;
+    const message = `"${name}" has times with seven digits of a second, and Starload tells rows apart by six. Find the rows by other columns.`;
+    mistakes.push({ path: `${target.kind}s.${target.name}.key`, message });
+  }
+  return mistakes;
 }
 
 /** The model's columns whose type is too short for a value that the table has. */

@@ -1,6 +1,6 @@
 // What the user's rows of a dimension should hold. Only this knows their conventions for a version.
 import type { CatalogColumn } from '../../databases/catalog.ts';
-import { anyRow, BIGINT } from '../../databases/sql.ts';
+import { anyRow, BIGINT, DATETIME } from '../../databases/sql.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import type { ColumnType, Value } from '../../model/column-type.ts';
 import type { UserTable } from '../../model/model.ts';
@@ -82,6 +82,16 @@ export async function theirVersions(tables: Tables, dimension: Mirrored<Dimensio
     return shown;
   }
   const original = (name: string): string => theirs.fitted(name, theirs.of('o', name));
+  /** Starload's times have six digits. One that stands for a time in these columns of the member's adopted rows gets all seven. */
+  function whole(name: string, value: string, sources = [name]): string {
+    if (!hasAdopted || theirs.column(name).fraction <= 6) return theirs.fitted(name, value);
+    const found = sources.map(
+      (source) => `(select max(${theirs.fitted(name, theirs.of('y', source))}) from ${adopted} x
+        join ${dialect.table(originalsTable(layout, dimension))} y on y.${ORIGINAL_KEY} = x.${THEIR_KEY}
+        where x.${MATCH} = v.${MATCH} and ${theirs.read('y', source, DATETIME)} = ${value})`,
+    );
+    return `coalesce(${found.join(', ')}, ${theirs.fitted(name, value)})`;
+  }
   const same = (name: string): string => `b.${name} = v.${name}`;
   const flag = (name: string, when: string, yes: Value, no: Value): string =>
     `case when ${when} then ${theirs.literal(name, yes)} else ${theirs.literal(name, no)} end`;
@@ -91,7 +101,11 @@ export async function theirVersions(tables: Tables, dimension: Mirrored<Dimensio
     if (!column) continue;
     const [now, then] = ['v', 'b'].map((alias) => `${alias}.${dialect.quote(name)}`) as [string, string];
     const isSame = `not ${dialect.differs([type.kind === 'text' ? [dialect.binary(now), dialect.binary(then)] : [now, then]])}`;
-    const shown = show(column, theirs.fitted(column, now, type), isSame);
+    const shown = show(
+      column,
+      type.kind === 'datetime' ? whole(column, now) : theirs.fitted(column, now, type),
+      isSame,
+    );
     const { isNullable, type: theirType } = theirs.column(column);
     if (isNullable) continue;
     const standIn = `coalesce(${theirs.fitted(column, theirs.of('z', column))}, ${theirs.literal(column, placeholder(theirType!))})`;
@@ -135,7 +149,7 @@ export async function theirVersions(tables: Tables, dimension: Mirrored<Dimensio
   if (validTo) {
     const end =
       table.ends === 'day before' ? userTableSql(dialect).dayBefore(`cast(v.${VALID_TO} as date)`) : `v.${VALID_TO}`;
-    const value = `case when ${members.isCurrent('v')} then ${theirs.literal(validTo, table.openEnd)} else ${theirs.fitted(validTo, end)} end`;
+    const value = `case when ${members.isCurrent('v')} then ${theirs.literal(validTo, table.openEnd)} else ${whole(validTo, end, [validFrom ?? [], validTo].flat())} end`;
     show(validTo, value, endsAsAdopted(isOpenEnded(theirs, table, 'o')!));
   }
   if (current) {

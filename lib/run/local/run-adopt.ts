@@ -10,7 +10,7 @@ import type { Value } from '../../model/column-type.ts';
 import type { Model } from '../../model/model.ts';
 import { adoptVersions, type DimensionStep, STEP_VERSIONS } from '../../publish/adopt/adopt-dimension.ts';
 import { adoptFacts, type FactStep } from '../../publish/adopt/adopt-fact.ts';
-import { lengthMistakes, type Taken } from '../../publish/adopt/adoption.ts';
+import { lengthMistakes, precisionMistakes, type Taken } from '../../publish/adopt/adoption.ts';
 import { forgetGoneFacts } from '../../publish/adopt/take-over.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
 import { TheirTable } from '../../publish/mirror/their-table.ts';
@@ -69,7 +69,9 @@ async function checkMapping({ db, layout }: Warehouse, targets: readonly Mirrore
   for (const target of targets.filter(({ mirror }) => !mirror.isCreated)) {
     const { catalog } = await TheirTable.open(db, target.table);
     const found = mapTable(db.dialect, target, catalog, dayKey).mistakes;
-    mistakes.push(...(found.length > 0 ? found : await lengthMistakes(db, target)));
+    mistakes.push(
+      ...(found.length > 0 ? found : [...(await lengthMistakes(db, target)), ...(await precisionMistakes(db, target))]),
+    );
   }
   if (mistakes.length > 0) throw mappingError(mistakes);
 }
