@@ -2,7 +2,7 @@
 import type { Transaction } from '../databases/database.ts';
 import { analyze, raw } from '../databases/sql.ts';
 import type { Ledger } from '../ledger/ledger-tables.ts';
-import { findParts, idsOf, inputsOf, isReload, type Part, UNSETTLED, withIds } from '../ledger/part.ts';
+import { findParts, idsOf, type Part, UNSETTLED, withIds } from '../ledger/part.ts';
 import { rankParts } from '../ledger/tallies.ts';
 import {
   admitParts,
@@ -13,17 +13,13 @@ import {
   type Verdict,
 } from '../ledger/transitions.ts';
 import type { StoredWarehouse } from '../ledger/warehouse.ts';
-import type { Layout } from '../schema/layout.ts';
+import { chooseBatch, chooseEarlyBatch, isRecalled } from './choose-batch.ts';
 import { judgeFiles } from './file-versions.ts';
 import { dropUnusedStageTables } from './finish.ts';
 import { byInput, isReadWhole, withTheirReads } from './inputs.ts';
 import { isSnapshot } from './is-snapshot.ts';
 import { snapshotRefusal } from './snapshot-guard.ts';
 import { holdSplits } from './snapshot-parts.ts';
-
-const MOST_PARTS = 1000;
-/** Each staging table is one more branch of a union for the planner. */
-const MOST_TABLES = 100;
 
 /**
  * The recalled parts, and the staged parts and finished reads that nothing has to precede. `p` is the part.
@@ -46,12 +42,19 @@ export function publishable(ledger: Ledger): string {
       select 1 from ${ledger.parts} r where r.read_id = p.part_id and (r.state in ${UNSETTLED} or r.state = 'held')))`;
 }
 
+export interface BatchBounds {
+  readonly stepRows: number;
+  readonly isEarly: boolean | undefined;
+}
+
 /** Returns the parts that it took up: in the state `publishing`, or settled. The caller holds both locks. */
-export async function admitBatch(tx: Transaction, warehouse: StoredWarehouse, stepRows: number): Promise<Part[]> {
+export async function admitBatch(tx: Transaction, warehouse: StoredWarehouse, bounds: BatchBounds): Promise<Part[]> {
   const { ledger, layout } = warehouse;
-  const { ready, settled } = await withTheirReads(tx, warehouse, await findParts(tx, ledger, raw(publishable(ledger))));
+  const { stepRows, isEarly } = bounds;
+  const due = await findParts(tx, ledger, raw(`${publishable(ledger)}${isEarly ? ` or p.state = 'pending'` : ''}`));
+  const { ready, settled } = await withTheirReads(tx, warehouse, due);
   if (settled.length > 0) return findParts(tx, ledger, withIds(idsOf(settled)));
-  const chosen = chooseBatch(layout, ready, stepRows);
+  const chosen = (isEarly ? chooseEarlyBatch : chooseBatch)(warehouse, ready, stepRows);
   if (chosen.length === 0) return [];
 
   const partOf = new Map(chosen.map((part) => [part.part_id, part]));
@@ -81,35 +84,4 @@ export async function admitBatch(tx: Transaction, warehouse: StoredWarehouse, st
     await dropUnusedStageTables(tx, warehouse, chosen);
   }
   return findParts(tx, ledger, withIds(idsOf([...chosen.filter(isRecalled), ...verdicts])));
-}
-
-const isRecalled = ({ state }: Part): boolean => state === 'loaded' || state === 'reloaded';
-
-function chooseBatch(layout: Layout, byStamp: readonly Part[], stepRows: number): Part[] {
-  // What leaves goes in batches of its own, oldest first, so that no earlier version rises only to fall.
-  // A snapshot that follows is then judged against what really stands.
-  const recalled = byStamp.filter(isRecalled);
-  const ready =
-    recalled.length > 0
-      ? recalled
-      : [...byStamp.filter(isReload).reverse(), ...byStamp.filter((part) => !isReload(part))];
-  // Any order gives the same warehouse, but with members first no fact has to be inferred and moved.
-  const feedsMembers = (part: Part): boolean => layout.dimensions.some(({ feeds }) => feeds.includes(part.feed));
-  const batch: Part[] = [];
-  const tables = new Set<string | null>();
-  const closedFeeds = new Set<string>();
-  let rows = 0;
-  for (const input of byInput([...ready.filter(feedsMembers), ...ready.filter((each) => !feedsMembers(each))])) {
-    const [part, size] = [input[0]!, input.reduce((sum, { rows_read }) => sum + rows_read, 0)];
-    // A snapshot is judged against all that came before it, so it is its feed's only part in a batch.
-    const snapshot = isSnapshot(layout, part) && !isRecalled(part);
-    if (snapshot && batch.some(({ feed }) => feed === part.feed)) closedFeeds.add(part.feed);
-    if (closedFeeds.has(part.feed)) continue;
-    if (batch.length > 0 && (rows + size > stepRows || batch.length >= MOST_PARTS || tables.size >= MOST_TABLES)) break;
-    if (snapshot) closedFeeds.add(part.feed);
-    batch.push(...input);
-    for (const { stage_table } of inputsOf(input)) tables.add(stage_table);
-    rows += size;
-  }
-  return batch;
 }

@@ -1,12 +1,13 @@
 // A fact gets its indexes and statistics after its rows, in steps of their own.
-import { analyze, anyRow, query, raw, sql } from '../databases/sql.ts';
+import { analyze, anyRow, query, raw, sql, Sql } from '../databases/sql.ts';
 import { buildIndexes, missingIndexes } from '../ledger/indexes.ts';
 import type { Part } from '../ledger/part.ts';
 import { buildForeignKeys } from '../migrate/foreign-keys.ts';
 import type { FactLayout } from '../schema/layout.ts';
-import { factTable, type StarIndex } from '../schema/star-tables.ts';
+import { factTable, type StarIndex, type StarTable } from '../schema/star-tables.ts';
 import { tablesOf } from '../schema/target-tables.ts';
 import type { Batch } from './batch.ts';
+import { factClaims, indexClaims } from './claims.ts';
 import type { Tables } from './deliveries/log.ts';
 import { rowsOf } from './inputs.ts';
 import type { Step } from './steps.ts';
@@ -20,12 +21,18 @@ export async function indexSteps(tables: Tables, fact: FactLayout, parts: readon
   const { tx, ledger, layout } = tables;
   const table = factTable(layout, fact);
   const [own, ...others] = await missingIndexes(tx, ledger, tablesOf(layout, fact));
-  const step = { phase: 'facts', target: fact.name, parts: [] } as const;
+  const step = { phase: 'facts', target: fact.name, parts: [], claims: indexClaims(tx.dialect, fact) } as const;
   const steps: Step[] = [];
   if (rowsOf(parts) >= MANY_FACTS)
-    steps.push({ ...step, name: 'statistics', run: (batch) => analyze(batch.tx, tx.dialect.table(table)) });
+    steps.push({
+      ...step,
+      name: 'statistics',
+      claims: factClaims(fact),
+      run: (batch) => analyze(batch.tx, tx.dialect.table(table)),
+    });
+  const rows = own!.indexes.length > 0 ? await rowsSoFar(tables, fact) : 0;
   for (const index of own!.indexes)
-    steps.push({ ...step, name: `index ${index.name}`, run: (batch) => buildWhenDue(batch, fact, index) });
+    steps.push({ ...step, name: `index ${index.name}`, rows, run: (batch) => buildWhenDue(batch, fact, index) });
   if (others.some(({ indexes }) => indexes.some(({ deferred }) => !deferred))) {
     const run = async (batch: Batch): Promise<void> => {
       for (const other of others) await buildIndexes(batch.tx, ledger, other);
@@ -35,25 +42,37 @@ export async function indexSteps(tables: Tables, fact: FactLayout, parts: readon
   return steps;
 }
 
-/** For work that looks for a fact's rows before those steps have come. */
-export async function indexNow({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<void> {
+/** Those of a fact's tables that have rows, and lack an index that can't be put off. */
+export async function unindexed({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<StarTable[]> {
+  const tables = [];
   for (const table of await missingIndexes(tx, ledger, tablesOf(layout, fact)))
-    if (table.indexes.some(({ deferred }) => !deferred) && (await anyRow(tx, tx.dialect.table(table)))) {
-      await buildIndexes(tx, ledger, table);
-      await analyze(tx, tx.dialect.table(table));
-    }
+    if (table.indexes.some(({ deferred }) => !deferred) && (await anyRow(tx, tx.dialect.table(table))))
+      tables.push(table);
+  return tables;
+}
+
+/** For work that looks for a fact's rows before those steps have come. */
+export async function indexNow(tables: Tables, fact: FactLayout): Promise<void> {
+  const { tx, ledger } = tables;
+  for (const table of await unindexed(tables, fact)) {
+    await buildIndexes(tx, ledger, table);
+    await analyze(tx, tx.dialect.table(table));
+  }
+}
+
+const partsOf = ({ ledger }: Tables, { feeds }: FactLayout): Sql => sql`${raw(ledger.parts)} where feed in (${feeds})`;
+
+async function rowsSoFar(tables: Tables, fact: FactLayout): Promise<number> {
+  const published = sql`${partsOf(tables, fact)} and state in ('loaded', 'publishing')`;
+  const [sum] = await query(tables.tx, sql`select sum(cast(rows_read as bigint)) as n from ${published}`);
+  return Number(sum!.n);
 }
 
 /** A deferred index waits until nothing more is on its way into the fact. */
-async function buildWhenDue({ tx, ledger, layout }: Batch, fact: FactLayout, index: StarIndex): Promise<void> {
-  const ofFeeds = sql`${raw(ledger.parts)} where feed in (${fact.feeds})`;
-  if (index.deferred && (await anyRow(tx, sql`${ofFeeds} and state in ('pending', 'staged')`))) {
-    const [soFar] = await query(
-      tx,
-      sql`select sum(cast(rows_read as bigint)) as n from ${ofFeeds} and state in ('loaded', 'publishing')`,
-    );
-    if (Number(soFar!.n) < MOST_UNINDEXED_ROWS) return;
-  }
+async function buildWhenDue(batch: Batch, fact: FactLayout, index: StarIndex): Promise<void> {
+  const { tx, ledger, layout } = batch;
+  const mayWait = index.deferred && (await anyRow(tx, sql`${partsOf(batch, fact)} and state in ('pending', 'staged')`));
+  if (mayWait && (await rowsSoFar(batch, fact)) < MOST_UNINDEXED_ROWS) return;
   await buildIndexes(tx, ledger, { ...factTable(layout, fact), indexes: [index] }, { deferredToo: true });
 }
 

@@ -19,6 +19,13 @@ export const rowsOf = (parts: readonly Part[]): number => parts.reduce((sum, par
 /** The parts of each input, in the order in which they first come. */
 export const byInput = (parts: readonly Part[]): Part[][] => [...groupBy(parts, inputIdOf).values()];
 
+/** As many of the first inputs as have at most so many rows, and at least one. */
+export function inputsWithin(inputs: readonly Part[][], mostRows: number): readonly Part[][] {
+  let rows = 0;
+  const firstBeyond = inputs.findIndex((parts) => (rows += rowsOf(parts)) > mostRows);
+  return firstBeyond < 0 ? inputs : inputs.slice(0, Math.max(1, firstBeyond));
+}
+
 /** Returns the parts, with the read of each bound range that is staged. A range whose read can't go ahead is settled instead. */
 export async function withTheirReads(
   tx: Transaction,

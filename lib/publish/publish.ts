@@ -1,28 +1,35 @@
 // Publishing is a series of steps. Each is one transaction that takes the publisher's lock, reads its place from the ledger,
 // does a bounded piece of work and records how far it got. Any process can take the next step, and none can be taken twice.
+// Large steps that don't clash share the lock instead: see `side-by-side.ts`.
 import type { Database, Queryable, Transaction } from '../databases/database.ts';
-import { anyRow, raw } from '../databases/sql.ts';
+import { anyRow } from '../databases/sql.ts';
 import { DatabaseError } from '../errors.ts';
 import { ledgerOf } from '../ledger/ledger-tables.ts';
-import { byId, findParts, idsOf, IN_BATCH, inputIdOf, type Part } from '../ledger/part.ts';
-import { forgetProgress, readProgress, saveProgress } from '../ledger/steps.ts';
-import { lockLedger, lockPublisher, readState, type StoredWarehouse } from '../ledger/warehouse.ts';
-import { withoutDroppedTables } from '../schema/target-tables.ts';
-import { admitBatch, publishable } from './admit.ts';
-import { loadOf } from './batch.ts';
-import { byInput } from './inputs.ts';
-import { mirrorChanges } from './mirror/mirror.ts';
-import { answerOverrun, inputsWithin } from './overrun.ts';
-import { answerRefusal, type Attempt, unansweredRefusal } from './refuse.ts';
+import { idsOf, IN_BATCH, type Part } from '../ledger/part.ts';
+import { lockLedger, lockPublisher, type StoredWarehouse } from '../ledger/warehouse.ts';
+import { admitBatch, type BatchBounds, publishable } from './admit.ts';
+import { type Attempt, carryOut, findPlace, goInTurn, nextAttempt, type Place } from './attempts.ts';
+import { answerOverrun } from './overrun.ts';
+import { answerRefusal, unansweredRefusal } from './refuse.ts';
+import { callsForTurns, chooseLanes, type Crew, type Lane, runSideBySide } from './side-by-side.ts';
 import { type Phase, stepsFor } from './steps.ts';
 
 export const STEP_ROWS = 2_000_000;
 /** A step that began after this share of a worker's time is not to blame for its end. */
 const FAIR_START = 0.25;
 
+/** Names steps that ran out of time together. */
+const SIDE_BY_SIDE = 'side by side';
+
 export interface PublishOptions {
-  /** Roughly the most rows in a batch, and the most facts that one step moves or deletes. */
+  /** Roughly the most rows that one step adds, moves or deletes. */
   readonly stepRows?: number | undefined;
+  /** The most steps at once. By default, as many as the database has connections. */
+  readonly connections?: number | undefined;
+  /** The caller is still staging, so only a batch that no pending part could join or precede is admitted. */
+  readonly isEarly?: boolean | undefined;
+  /** Runs after each step's commit. If it throws, no further step starts. */
+  readonly onStep?: ((step: StepResult) => void) | undefined;
   /** Runs last in each step's transaction. If it throws, the step is rolled back. */
   readonly beforeCommit?: (tx: Transaction, result: StepResult) => Promise<void>;
   /** Ends the step, in a worker whose time has a limit. */
@@ -47,47 +54,89 @@ export interface StepResult {
   readonly overran?: string | undefined;
 }
 
-interface Place {
-  readonly warehouse: StoredWarehouse;
-  readonly batch: readonly Part[];
-  /** Null between batches. */
-  readonly attempt: Attempt | null;
-  /** The phase that follows this step's. */
-  readonly after: Phase;
+/**
+ * Takes the next step of publishing, with those that can run beside it, and returns once none is running.
+ * It needs no model: the ledger has the layout under which the rows were staged.
+ */
+export async function publishStep(db: Database, name: string, options: PublishOptions = {}): Promise<StepResult> {
+  const { stepRows = STEP_ROWS, connections = db.connections, beforeCommit, onStep, deadline, timeUsed } = options;
+  const hasTime = (): boolean => (timeUsed?.() ?? 0) < FAIR_START;
+  const resultOf = (lane: Lane): StepResult => again(lane, lane.batch);
+  const crew: Crew = {
+    db,
+    name,
+    connections,
+    stepRows,
+    deadline,
+    hasTime,
+    beforeCommit: async (tx, lane) => beforeCommit?.(tx, resultOf(lane)),
+    afterCommit: (lane) => onStep?.(resultOf(lane)),
+  };
+  const outcome = await stepAlone(crew, options);
+  if (!Array.isArray(outcome)) {
+    onStep?.(outcome);
+    return outcome;
+  }
+  const [result, hadTime] = [resultOf(outcome[0]!), hasTime()];
+  try {
+    await runSideBySide(crew, outcome);
+  } catch (error) {
+    if (deadline?.aborted) return { ...result, overran: hadTime ? SIDE_BY_SIDE : undefined };
+    if (!callsForTurns(error)) throw error;
+    await withPlace(crew, async (tx, { warehouse, batch }) => batch.length > 0 && goInTurn(tx, warehouse.ledger));
+  }
+  return result;
 }
 
-/** Takes the next step of publishing. It needs no model: the ledger has the layout under which the rows were staged. */
-export async function publishStep(
-  db: Database,
-  name: string,
-  { stepRows = STEP_ROWS, beforeCommit, deadline, timeUsed, overran }: PublishOptions = {},
-): Promise<StepResult> {
-  const alone = (work: (tx: Transaction, place: Place) => Promise<StepResult>): Promise<StepResult> =>
-    db.transaction(async (tx) => {
-      await lockPublisher(tx, name);
-      const result = await work(tx, await findPlace(db, tx, name));
-      await beforeCommit?.(tx, result);
-      return result;
-    }, deadline);
+/** A transaction that has the warehouse to itself. */
+const withPlace = <Result>(
+  { db, name, deadline }: Crew,
+  work: (tx: Transaction, place: Place) => Promise<Result>,
+): Promise<Result> =>
+  db.transaction(async (tx) => {
+    await lockPublisher(tx, name);
+    return work(tx, await findPlace(db, tx, name));
+  }, deadline);
+
+/** Takes the next step with the warehouse to itself, or else returns the lanes to run side by side. */
+async function stepAlone(crew: Crew, { beforeCommit, overran, isEarly }: PublishOptions): Promise<StepResult | Lane[]> {
+  const { stepRows, deadline } = crew;
+  const alone = (
+    work: (tx: Transaction, place: Place, attempt: Attempt | undefined) => Promise<StepResult | Lane[]>,
+  ): Promise<StepResult | Lane[]> =>
+    withPlace(crew, async (tx, place) => {
+      const outcome = await work(tx, place, place.ahead[0] && nextAttempt(place.ahead[0], stepRows));
+      if (!Array.isArray(outcome)) await beforeCommit?.(tx, outcome);
+      return outcome;
+    });
   let tried = null as Attempt | null;
   let hadTime = false;
   try {
-    return await alone(async (tx, place) => {
-      const { warehouse, batch, attempt } = place;
-      if (attempt && nameOf(attempt) === overran)
-        return again(attempt, batch, await answerOverrun(tx, warehouse, attempt, stepRows));
-      [tried, hadTime] = [attempt, (timeUsed?.() ?? 0) < FAIR_START];
-      return attempt ? takeStep(tx, place, attempt, stepRows) : admit(tx, warehouse, stepRows);
+    return await alone(async (tx, place, attempt) => {
+      const { warehouse, batch, ahead } = place;
+      tried = null;
+      if (!attempt) return admit(tx, warehouse, { stepRows, isEarly });
+      if (overran === SIDE_BY_SIDE || overran === nameOf(attempt)) {
+        await goInTurn(tx, warehouse.ledger);
+        const problem = overran === SIDE_BY_SIDE ? undefined : await answerOverrun(tx, warehouse, attempt, stepRows);
+        return again(attempt, batch, problem);
+      }
+      const lanes = await chooseLanes(tx, place, crew);
+      if (lanes.length > 0) return lanes;
+      [tried, hadTime] = [attempt, crew.hasTime()];
+      const isDone = await carryOut(tx, place, attempt, stepRows);
+      return { ...again(attempt, batch), ...(isDone && { next: ahead[1]?.step.phase ?? 'admit' }) };
     });
   } catch (error) {
     if (!tried || tried.step.phase === 'finish') throw error;
     const failed = tried;
     if (deadline?.aborted) return { ...again(failed, failed.parts), overran: hadTime ? nameOf(failed) : undefined };
     if (!(error instanceof DatabaseError) || error.transient) throw error;
-    return alone(async (tx, { warehouse, batch, attempt }) => {
+    return alone(async (tx, { warehouse, batch }, attempt) => {
       // Another publisher may have met the same refusal meanwhile.
-      const isSame = attempt && nameOf(attempt) === nameOf(failed);
-      return again(failed, batch, isSame ? await answerRefusal(tx, warehouse, attempt, error.message) : undefined);
+      if (!attempt || nameOf(attempt) !== nameOf(failed)) return again(failed, batch);
+      await goInTurn(tx, warehouse.ledger);
+      return again(failed, batch, await answerRefusal(tx, warehouse, attempt, error.message));
     }).catch((next: unknown) => {
       throw next === error ? unansweredRefusal(failed, error) : next;
     });
@@ -97,7 +146,7 @@ export async function publishStep(
 const nameOf = ({ progress: { name, target, most_rows }, parts }: Attempt): string =>
   JSON.stringify([name, target, most_rows, idsOf(parts)]);
 
-/** The result of a step that did none of its work. */
+/** The result of a step whose phase goes on. */
 const again = ({ step: { phase, target } }: Attempt, parts: readonly Part[], problem?: string): StepResult => ({
   phase,
   target: target || null,
@@ -106,42 +155,9 @@ const again = ({ step: { phase, target } }: Attempt, parts: readonly Part[], pro
   problem,
 });
 
-async function findPlace(db: Database, tx: Transaction, name: string): Promise<Place> {
-  const ledger = ledgerOf(db.dialect, name);
-  const layout = await withoutDroppedTables(tx, (await readState(tx, name)).layout);
-  const warehouse = { db, ledger, layout };
-  const batch = await findParts(tx, ledger, raw(`state in ${IN_BATCH}`));
-  if (batch.length === 0) return { warehouse, batch, attempt: null, after: 'admit' };
-  const progressOf = await readProgress(tx, ledger);
-  const [step, next] = (await stepsFor({ tx, ledger, layout }, batch)).filter((each) => !progressOf(each).is_done);
-  const progress = progressOf(step!);
-  const due = byInput(step!.parts.filter((part) => inputIdOf(part) > progress.done_to).sort(byId))
-    .sort(([one], [other]) => inputIdOf(one!) - inputIdOf(other!))
-    .slice(0, progress.most_parts ?? undefined);
-  const parts = (step!.divisible ? inputsWithin(due, progress.most_rows ?? Infinity) : due).flat();
-  return { warehouse, batch, attempt: { step: step!, parts, progress }, after: next?.phase ?? 'admit' };
-}
-
-async function takeStep(
-  tx: Transaction,
-  { warehouse: { ledger, layout }, batch, after }: Place,
-  { step, parts, progress }: Attempt,
-  stepRows: number,
-): Promise<StepResult> {
-  const hasMore = (await step.run({ tx, ledger, layout, parts, stepRows: progress.most_rows ?? stepRows })) === false;
-  await mirrorChanges({ tx, ledger, layout }, loadOf({ parts: parts.length > 0 ? parts : batch }));
-  // A dry run never commits, and has to meet the same refusals.
-  if (tx.dialect.checkDeferred) await tx.execute(tx.dialect.checkDeferred);
-  const done_to = Math.max(progress.done_to, ...parts.map(inputIdOf));
-  const is_done = !hasMore && step.parts.every((part) => inputIdOf(part) <= done_to);
-  if (step.phase === 'finish') await forgetProgress(tx, ledger);
-  else if (!hasMore) await saveProgress(tx, ledger, { ...progress, done_to, is_done, most_parts: parts.length * 2 });
-  return { phase: step.phase, target: step.target || null, next: is_done ? after : step.phase, parts: batch };
-}
-
-async function admit(tx: Transaction, warehouse: StoredWarehouse, stepRows: number): Promise<StepResult> {
+async function admit(tx: Transaction, warehouse: StoredWarehouse, bounds: BatchBounds): Promise<StepResult> {
   await lockLedger(tx, warehouse.layout.name);
-  const parts = await admitBatch(tx, warehouse, stepRows);
+  const parts = await admitBatch(tx, warehouse, bounds);
   const batch = parts.filter(({ state }) => state === 'publishing' || state === 'withdrawing');
   const idle = parts.length > 0 ? 'admit' : null;
   return {
@@ -153,16 +169,8 @@ async function admit(tx: Transaction, warehouse: StoredWarehouse, stepRows: numb
 }
 
 /** Publishes until nothing that is staged or recalled can go further. */
-export async function publishAll(
-  db: Database,
-  name: string,
-  options: PublishOptions & { readonly onStep?: (step: StepResult) => void } = {},
-): Promise<void> {
-  for (;;) {
-    const step = await publishStep(db, name, options);
-    options.onStep?.(step);
-    if (step.next === null) return;
-  }
+export async function publishAll(db: Database, name: string, options: PublishOptions = {}): Promise<void> {
+  while ((await publishStep(db, name, options)).next !== null);
 }
 
 /** True when a step of publishing would find something to do. */

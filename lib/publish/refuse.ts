@@ -1,22 +1,16 @@
 // What happens when the database refuses a step. No input may stop the others, so the step is narrowed down to the one at fault.
 import type { Transaction } from '../databases/database.ts';
 import { DatabaseError } from '../errors.ts';
-import { inputIdOf, type Part } from '../ledger/part.ts';
-import { forgetProgress, saveProgress, type StepProgress } from '../ledger/steps.ts';
+import { inputIdOf } from '../ledger/part.ts';
+import { forgetProgress, saveProgress } from '../ledger/steps.ts';
 import { refuseParts, restoreParts } from '../ledger/transitions.ts';
 import { lockLedger, type StoredWarehouse } from '../ledger/warehouse.ts';
 import { targetsIn } from '../schema/layout.ts';
 import { storable } from '../staging/reject-log.ts';
+import type { Attempt } from './attempts.ts';
 import { byInput } from './inputs.ts';
 import { doubtMembersOf } from './members/doubts.ts';
-import { type Step, TAKING_BACK } from './steps.ts';
-
-export interface Attempt {
-  readonly step: Step;
-  /** Those of its parts that it took on. */
-  readonly parts: readonly Part[];
-  readonly progress: StepProgress;
-}
+import { TAKING_BACK } from './steps.ts';
 
 const NAMED_INPUTS = 10;
 

@@ -4,6 +4,7 @@ import { idsOf, type Part } from '../ledger/part.ts';
 import type { StepId } from '../ledger/steps.ts';
 import { type DimensionLayout, type FactLayout, parentsFirst, type Target } from '../schema/layout.ts';
 import type { Batch } from './batch.ts';
+import { type Claims, dimensionClaims, factClaims, inferenceClaims } from './claims.ts';
 import { findDeliveries, type Tables } from './deliveries/log.ts';
 import { moveFacts } from './dimensions/move-facts.ts';
 import { publishDimension } from './dimensions/publish-dimension.ts';
@@ -13,6 +14,7 @@ import { declareReferences, indexNow, indexSteps } from './index-steps.ts';
 import { findDoubted } from './members/doubts.ts';
 import { forgetUnmentioned } from './members/forget.ts';
 import { inferMembers } from './members/infer.ts';
+import { takesSlices } from './slices.ts';
 
 export type Phase = 'admit' | 'dimensions' | 'inferred' | 'facts' | 'finish';
 
@@ -24,6 +26,12 @@ export interface Step extends StepId {
   readonly divisible?: boolean;
   /** It moves or deletes at most `stepRows` facts at a time. */
   readonly bounded?: boolean;
+  /** Without these, it has the warehouse to itself. */
+  readonly claims?: Claims;
+  /** Its size, where its parts don't tell. */
+  readonly rows?: number;
+  /** Its parts may go side by side, and this is then run for each slice. */
+  readonly sliced?: { readonly fact: FactLayout; readonly run: Step['run'] };
   /** Returns false when it has more to do, and is to run again. */
   readonly run: (batch: Batch) => Promise<boolean | void>;
 }
@@ -37,8 +45,16 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
   const leaving = parts.filter(({ state }) => state !== 'publishing');
   const feeding = (target: Target): Part[] => arriving.filter(({ feed }) => target.feeds.includes(feed));
   const steps: Step[] = [
-    ...parentsFirst(layout).flatMap((dimension) => dimensionSteps(dimension, feeding(dimension), '')),
-    { phase: 'inferred', name: 'infer', target: '', parts: arriving, divisible: true, run: inferMembers },
+    ...parentsFirst(layout).flatMap((dimension) => dimensionSteps(tables, dimension, feeding(dimension), '')),
+    {
+      phase: 'inferred',
+      name: 'infer',
+      target: '',
+      parts: arriving,
+      divisible: true,
+      claims: inferenceClaims(layout, arriving),
+      run: inferMembers,
+    },
   ];
   for (const fact of layout.facts) steps.push(...(await factSteps(tables, fact, feeding(fact), '')));
   // Facts leave first, so that no member is inferred for a row that is about to go.
@@ -48,7 +64,7 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
     steps.push(
       ...(target.kind === 'fact'
         ? await factSteps(tables, target, own, ' back')
-        : dimensionSteps(target, own, ' back')),
+        : dimensionSteps(tables, target, own, ' back')),
     );
   }
   for (const target of await findDoubted(tables)) {
@@ -60,9 +76,15 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
   return [...steps, { phase: 'finish', name: 'finish', target: '', parts, run: finishBatch }];
 }
 
-function dimensionSteps(dimension: DimensionLayout, parts: readonly Part[], suffix: string): Step[] {
+function dimensionSteps(
+  { tx, layout }: Tables,
+  dimension: DimensionLayout,
+  parts: readonly Part[],
+  suffix: string,
+): Step[] {
   if (parts.length === 0) return [];
-  const step = { phase: 'dimensions', target: dimension.name, parts } as const;
+  const claims = dimensionClaims(tx.dialect, layout, dimension);
+  const step = { phase: 'dimensions', target: dimension.name, parts, claims } as const;
   const move = (batch: Batch): Promise<boolean> => moveFacts(batch, dimension);
   // The first facts move with the versions, so that an ordinary change is never seen half done.
   const publishAndMove = async (batch: Batch): Promise<void> => {
@@ -77,7 +99,7 @@ function dimensionSteps(dimension: DimensionLayout, parts: readonly Part[], suff
 
 async function factSteps(tables: Tables, fact: FactLayout, parts: readonly Part[], suffix: string): Promise<Step[]> {
   if (parts.length === 0) return [];
-  const step = { phase: 'facts', target: fact.name } as const;
+  const step = { phase: 'facts', target: fact.name, claims: factClaims(fact) } as const;
   const reads = parts.filter((part) => part.kind === 'read' && part.is_full);
   const publish = async (batch: Batch): Promise<void> => {
     await indexNow(batch, fact);
@@ -85,7 +107,11 @@ async function factSteps(tables: Tables, fact: FactLayout, parts: readonly Part[
     // The mirror looks for the rows in this same step.
     if (fact.table) await indexNow(batch, fact);
   };
-  const steps: Step[] = [{ ...step, name: `rows${suffix}`, parts, divisible: true, run: publish }];
+  const sliced = { fact, run: (batch: Batch) => publishFact(batch, fact) };
+  const mayGoInSlices = suffix === '' && takesSlices(tables.tx.dialect, fact);
+  const steps: Step[] = [
+    { ...step, name: `rows${suffix}`, parts, divisible: true, run: publish, ...(mayGoInSlices && { sliced }) },
+  ];
   if (suffix === '') steps.push(...(await indexSteps(tables, fact, parts)));
   if (reads.length > 0 && !fact.replaces && (fact.missing === 'delete' || suffix !== ''))
     steps.push({

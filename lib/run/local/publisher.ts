@@ -3,10 +3,10 @@ import { anyRow } from '../../databases/sql.ts';
 import { ledgerOf } from '../../ledger/ledger-tables.ts';
 import { IN_BATCH } from '../../ledger/part.ts';
 import type { Model } from '../../model/model.ts';
-import { publishAll, publishStep } from '../../publish/publish.ts';
+import { publishAll, type PublishOptions, publishStep } from '../../publish/publish.ts';
 import { runBefore } from '../before.ts';
 
-export type Publisher = (options: Parameters<typeof publishAll>[2] & {}) => Promise<void>;
+export type Publisher = (options: PublishOptions) => Promise<void>;
 
 /** Publishes for one load, which may do so in several rounds. A dry run leaves `before` out, as it could commit. */
 export function createPublisher(db: Database, model: Model, isDryRun: boolean): Publisher {
@@ -20,7 +20,6 @@ export function createPublisher(db: Database, model: Model, isDryRun: boolean): 
         isBeforeDue = false;
       } else {
         const step = await publishStep(db, model.name, options);
-        options.onStep?.(step);
         if (step.next === null) return;
       }
     }

@@ -24,7 +24,8 @@ import { chooseFeeds, inRounds } from '../feeds.ts';
 import { changesOf, prepareWarehouse } from '../prepare.ts';
 import { goneNotice, staleTables } from '../read-again.ts';
 import { planReloads } from '../reload.ts';
-import { inTurns } from '../stage-all.ts';
+import { loadNotices, partsToReport } from '../report-load.ts';
+import { inputOpener, inTurns } from '../stage-all.ts';
 import {
   type DimensionSummary,
   type InputSummary,
@@ -32,10 +33,9 @@ import {
   summarizeDimensions,
   summarizeInputs,
 } from '../summary.ts';
-import { loadNotices, partsToReport } from '../report-load.ts';
-import { inputOpener } from '../stage-all.ts';
-import { inFolder, inStore, type Place, type StorePlace } from './places.ts';
 import { PhaseClock, type PhaseTime } from './phase-clock.ts';
+import { inFolder, inStore, type Place, type StorePlace } from './places.ts';
+import { publishEarly } from './publish-early.ts';
 import { createPublisher, type Publisher } from './publisher.ts';
 import { stageHere } from './stage-here.ts';
 import type { ThreadSetup } from './stage-threads.ts';
@@ -224,19 +224,34 @@ async function loadFeeds(run: Run, feeds: readonly Feed[], ranges: readonly Part
 
 async function stageAndPublish(run: Run, feeds: readonly Feed[], inputs: readonly Part[]): Promise<void> {
   const { warehouse, load, request, place, sources, clock } = run;
-  const { signal, log } = request;
+  const { signal, log, stepRows } = request;
   let rowsRead = 0;
   const onRows = (rows: number): void => {
     rowsRead += rows;
     request.onProgress?.(`Reading: ${rowsRead.toLocaleString('en')} rows`);
   };
   const threads = request.dryRun || !place.isFolder ? undefined : request.threads;
-  const failures = await stageHere(
-    warehouse,
-    inputs,
-    { open: inputOpener(sources, place.open), log, onRows, signal },
-    threads,
-  );
+  clock.lap('stage');
+  const counted = new Set<string>();
+  /** Notes a step, and returns the rows that it is the first of its phase and batch to handle. */
+  const note = (step: StepResult): number => {
+    if (step.problem) run.failures.push({ input: step.target ?? 'publishing', reason: step.problem });
+    signal?.throwIfAborted();
+    if (step.phase === 'admit') counted.clear();
+    const rows = counted.has(step.phase) ? 0 : rowsHandled(warehouse, step);
+    counted.add(step.phase);
+    return rows;
+  };
+  // A store's moves are followed between staging and publishing.
+  const early = place.afterStaging
+    ? null
+    : publishEarly(warehouse, inputs, {
+        stepRows,
+        rowsRead: () => rowsRead,
+        onStep: (step, ms) => clock.overlap(step.phase, note(step), ms),
+      });
+  const options = { open: inputOpener(sources, place.open), log, onRows, signal, onStaged: early?.onStaged };
+  const failures = await stageHere(warehouse, early?.inputs ?? inputs, options, threads).finally(early?.end);
   run.failures.push(...failures.map(({ part, error }) => ({ input: part.path, reason: messageOf(error) })));
   await place.afterStaging?.(
     warehouse,
@@ -245,16 +260,12 @@ async function stageAndPublish(run: Run, feeds: readonly Feed[], inputs: readonl
   );
   clock.lap('stage', rowsRead);
 
-  let batchPhase = '';
   const onStep = (step: StepResult): void => {
-    clock.lap(step.phase, step.phase === batchPhase ? 0 : rowsHandled(warehouse, step));
-    batchPhase = step.phase;
-    if (step.problem) run.failures.push({ input: step.target ?? 'publishing', reason: step.problem });
     if (step.next) request.onProgress?.(`Publishing: ${step.next}`);
-    signal?.throwIfAborted();
+    clock.lap(step.phase, note(step));
   };
   if (feeds.some(isTableFeed)) await changeLedger(warehouse, (tx) => checkReads(tx, warehouse));
-  await run.publish({ stepRows: request.stepRows, onStep });
+  await run.publish({ stepRows, onStep });
 }
 
 /** No worker will come back for a file that this load took and could not finish, so that is a failure. */
