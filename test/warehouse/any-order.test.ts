@@ -61,9 +61,11 @@ class Workers {
     await despiteKills(() => stageParts({ ...this.warehouse, db: this.db }, [reading.part_id], { open }));
   }
 
-  async step() {
-    const { next, problem, parts } = await despiteKills(() => publishStep(this.db, this.w.name, this));
-    expect(problem).toBeUndefined();
+  async step({ rivals = 0 } = {}) {
+    const take = () => despiteKills(() => publishStep(this.db, this.w.name, this));
+    const results = await Promise.all(Array.from({ length: 1 + rivals }, take));
+    for (const { problem } of results) expect(problem).toBeUndefined();
+    const [{ next, parts }] = results;
     await this.checkKeys();
     const leaving = parts.find(({ state }) => state === 'withdrawing');
     this.activity = leaving ? (leaving.is_refused ? 'during a refusal' : 'during a take-back') : 'while loading';
@@ -132,7 +134,8 @@ async function play(target, given, options = {}) {
     const delivery = deliveries[Math.floor(move / 10) % deliveries.length];
     if (move % 10 < 2) await workers.stage(delivery);
     else if (move % 10 < 4) await workers.meetFate(delivery);
-    else await workers.step();
+    else if (move % 10 < 9) await workers.step();
+    else await workers.step({ rivals: 1 });
   }
   expect(await auditWarehouse(stored.warehouse)).toEqual([]);
   for (let round = 0; round < 2; round++) {

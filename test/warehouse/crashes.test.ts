@@ -8,6 +8,8 @@ import { ITEMS, ORDERS, shop } from '../support/shop.ts';
 import { runCli, startCli, TestWarehouse } from '../support/warehouse.ts';
 
 const FILES = 4;
+/** So few that, on a server, each file is a slice and the members are published while the facts are staged. */
+const stepRows = 40;
 const STAR = `select d.sku, d.cost, d.valid_from, d.is_inferred, count(*) as n, sum(f.amount) as amount
   from $.fact_orders f left join $.dim_item d on d.item_key = f.item_key group by d.sku, d.cost, d.valid_from, d.is_inferred`;
 
@@ -56,7 +58,7 @@ onEachDatabase('crashes', (target) => {
       let transactions = 0;
       const transaction = (work) =>
         ++transactions > allowed ? Promise.reject(new Error('killed')) : w.db.transaction(work);
-      await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox }).catch((error) =>
+      await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox, stepRows }).catch((error) =>
         expect(error.message).toBe('killed'),
       );
       died = transactions > allowed;
@@ -70,7 +72,9 @@ onEachDatabase('crashes', (target) => {
     const w = new TestWarehouse(target, model());
     deliver(w, 20);
     const transaction = (work) => w.db.transaction(work).then(() => w.db.transaction(work));
-    expect(await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox })).toMatchObject({ state: 'loaded' });
+    expect(await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox, stepRows })).toMatchObject({
+      state: 'loaded',
+    });
     expect(await w.rows(STAR)).toEqual(await undisturbed(target, 20));
   });
 

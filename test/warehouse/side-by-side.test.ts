@@ -1,0 +1,168 @@
+import { expect, test } from 'vitest';
+import { auditWarehouse } from '../../lib/inspect/check/audit.ts';
+import { migrate } from '../../lib/migrate/migrate.ts';
+import { publishAll } from '../../lib/publish/publish.ts';
+import { runLoad } from '../../lib/run/local/run-load.ts';
+import { onEachDatabase } from '../support/databases.ts';
+import { ITEMS, ORDERS, PARTS, shop } from '../support/shop.ts';
+import { ref, TestWarehouse } from '../support/warehouse.ts';
+import { despiteKills, withFaults } from './faults.ts';
+import { SEED } from './scenarios.ts';
+
+/** One row is then enough for a slice. */
+const stepRows = 40;
+
+/** Two dimensions that move the same facts, and two facts with one feed. */
+function model() {
+  const base = shop();
+  const { orders } = base.facts;
+  const references = { ...orders.references, price: ref('price', 'sku') };
+  return {
+    ...base,
+    dimensions: { ...base.dimensions, price: base.dimensions.item },
+    facts: { orders: { ...orders, references }, copies: { ...orders, key: undefined, reupload: 'replace' } },
+  };
+}
+
+function putOrders(w, name, from, amount = from) {
+  const lines = [0, 1, 2].map((n) => `${from + n},${'ABC'[n]},2024-01-2${n},${amount + n}`);
+  w.put(`orders/${name}.csv`, [ORDERS, ...lines].join('\n'));
+}
+
+function deliver(w) {
+  w.put('items/1.csv', `${ITEMS}\nA,x,1,2024-01-01\nB,x,1,2024-01-01`);
+  for (let file = 1; file <= 6; file++) putOrders(w, file, file * 10);
+}
+
+const contents = (w) =>
+  Promise.all(
+    [
+      `select f.id, f.amount, d.item_key, d.cost, d.is_inferred, e.price_key, e.cost as price from $.fact_orders f
+       join $.dim_item d on d.item_key = f.item_key join $.dim_price e on e.price_key = f.price_key`,
+      'select item_key, amount from $.fact_copies',
+      'select path, state, rows_loaded, rows_overwrote, rows_removed from $_etl.parts',
+    ].map((query) => w.rows(query)),
+  );
+
+const eventually = (look) => expect.poll(look, { timeout: 60_000 });
+
+/** Makes each of some pairs of writes wait for one another, so that a load ends only if they run at once. */
+function pairing(db, pairs) {
+  const [writing, unmet] = [new Map(), new Set(pairs)];
+  const transaction = (work) =>
+    db.transaction((tx) => {
+      async function execute(statement, parameters) {
+        const [, index, table] =
+          /^(?:create (?:unique )?(index) \S+ on|insert into) \S+\.\W((?:fact|dim)_\w+)/.exec(statement) ?? [];
+        if (table && !writing.has(tx)) {
+          const own = index ? `index of ${table}` : table;
+          for (const other of writing.values()) unmet.delete([own, other].sort().join(' + '));
+          writing.set(tx, own);
+          await eventually(() => [...unmet].filter((pair) => pair.split(' + ').includes(own))).toEqual([]);
+        }
+        return tx.execute(statement, parameters);
+      }
+      return work({ ...tx, execute }).finally(() => writing.delete(tx));
+    });
+  return { db: { ...db, transaction }, unmet };
+}
+
+onEachDatabase(
+  'side by side',
+  (target) => {
+    /** Loads each night's files into one warehouse in turn, and into another with `load`, and compares them. */
+    async function compare(nights, load, prepare = async () => {}) {
+      const [one, w] = [new TestWarehouse(target, model()), new TestWarehouse(target, model())];
+      for (const each of [one, w]) await migrate(each.db, each.model).then(() => prepare(each));
+      for (const night of nights) {
+        for (const each of [one, w]) night(each);
+        await runLoad({ ...one.db, connections: 1 }, one.model, { folder: one.inbox, stepRows });
+        await load(w);
+        expect(await contents(w)).toEqual(await contents(one));
+      }
+      expect(await auditWarehouse((await migrate(w.db, w.model)).warehouse)).toEqual([]);
+      return w;
+    }
+    const plainly = (w) => runLoad(w.db, w.model, { folder: w.inbox, stepRows });
+
+    function nextNight(w) {
+      w.put('items/2.csv', `${ITEMS}\nA,y,2,2024-01-15\nB,x,1,2024-01-01\nC,z,3,2024-01-01`);
+      putOrders(w, 7, 70);
+      // These two repeat most of one file between them, and correct another.
+      w.put('orders/8.csv', `${ORDERS}\n10,A,2024-01-20,10\n11,B,2024-01-21,11`);
+      w.put('orders/9.csv', `${ORDERS}\n12,C,2024-01-22,12\n20,A,2024-01-20,99`);
+    }
+
+    test('tables, slices and indexes go at once, and give what they give in turn', async () => {
+      const sharing = [
+        'dim_item + dim_price',
+        'fact_orders + fact_orders',
+        'index of fact_orders + index of fact_orders',
+      ];
+      const { db, unmet } = pairing(target.db, [
+        'fact_copies + fact_orders',
+        ...(target.db.dialect.sharesTables ? sharing : []),
+      ]);
+      await compare([deliver, nextNight], (w) => runLoad(db, w.model, { folder: w.inbox, stepRows }));
+      expect([...unmet]).toEqual([]);
+    });
+
+    test('the later file is blamed for breaking a constraint, whichever slice gets there first', async () => {
+      function clashing(w) {
+        deliver(w);
+        w.put('orders/5.csv', `${ORDERS}\n50,A,2024-01-05,20`);
+      }
+      const w = await compare([clashing], plainly, (each) =>
+        each.rows('create unique index once on $.fact_orders (amount)'),
+      );
+      await w.expect(`${PARTS} where state <> 'loaded'`, 'orders/5.csv | held\norders/5.csv | refused');
+    });
+
+    test('two publishers that are killed at random lose and double nothing', async () => {
+      const counted = [];
+      await compare([deliver, nextNight], async (w) => {
+        const stopped = new AbortController();
+        const onProgress = (activity) => activity.startsWith('Publishing') && stopped.abort();
+        const alone = { ...w.db, connections: 1 };
+        await expect(runLoad(alone, w.model, { folder: w.inbox, onProgress, signal: stopped.signal })).rejects.toThrow(
+          'aborted',
+        );
+        const dbs = [0, 1].map((n) => withFaults(w.db, SEED + n + counted.length, (kind) => counted.push(kind)));
+        await Promise.all(
+          dbs.map((db, n) => despiteKills(() => publishAll(db, w.name, { stepRows, connections: 4 - n }))),
+        );
+      });
+      expect(counted).toContain('killed in a transaction');
+    });
+
+    test('members and full batches are published while later files are read, and a copy is still the later file', async () => {
+      const w = new TestWarehouse(target, shop({ orders: { key: undefined, reupload: 'append' } }));
+      w.put('items/1.csv', `${ITEMS}\nA,x,1,2024-01-01`);
+      // Files this large are staged one at a time.
+      const padded = (lines) => [`${ORDERS},note`, ...lines.map((line) => `${line},${'x'.repeat(30_000)}`)].join('\n');
+      const rows = (file) => Array.from({ length: 20 }, (_, n) => `${file * 100 + n},A,2024-01-20,${file * 100 + n}`);
+      for (const [name, file] of [1, 2, 3, 4, 1].entries()) w.put(`orders/${name}.csv`, padded(rows(file)));
+      // The first file of facts waits for the members, and the last for the first facts.
+      let stagings = 0;
+      const transaction = (work) =>
+        w.db.transaction((tx) => {
+          async function copy(table, batches) {
+            if (/^stage_\d+_[\da-f]+$/.test(table.name)) {
+              const earlier = stagings++;
+              if (earlier === 1) await eventually(() => w.rows(`${PARTS} where state = 'loaded'`)).not.toEqual([]);
+              if (earlier === 5) await eventually(() => w.rows('select amount from $.fact_orders')).not.toEqual([]);
+            }
+            return tx.copy(table, batches);
+          }
+          return work({ ...tx, copy });
+        });
+      const summary = await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox, stepRows: 10 });
+      expect(summary.failures).toEqual([]);
+      expect(stagings).toBe(6);
+      await w.expect(`${PARTS} where state <> 'loaded'`, 'orders/4.csv | held');
+      await w.expect('select count(*) as n from $.fact_orders', '80');
+      expect(summary.phases.find(({ phase }) => phase === 'dimensions')).toMatchObject({ seconds: 0, rows: 1 });
+    });
+  },
+  ['postgres', 'mssql'],
+);
