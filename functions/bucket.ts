@@ -11,10 +11,11 @@ import {
   PutObjectCommand,
   S3Client,
 } from '@aws-sdk/client-s3';
-import { InputGoneError, InputError, UsageError } from '../lib/errors.ts';
-import type { FilePart } from '../lib/ledger/part.ts';
 import type { FileHistory } from '../lib/discover/discover-uploads.ts';
+import { InputError, InputGoneError, UsageError } from '../lib/errors.ts';
+import type { FilePart } from '../lib/ledger/part.ts';
 import type { FileStore } from '../lib/run/queued/service.ts';
+import type { ByteRange } from '../lib/sources/files/content.ts';
 import { LIMITS, pastLimit } from '../lib/sources/files/limits.ts';
 import { readFileRecords } from '../lib/sources/files/read-file.ts';
 import { listLevel, UNVERSIONED } from './bucket-versions.ts';
@@ -44,11 +45,13 @@ export function bucketStore(Bucket: string, deadline: AbortSignal, scratch = tmp
     }
   }
 
-  async function* bytes(part: FilePart): AsyncGenerator<Buffer> {
+  async function* bytes(part: FilePart, range?: ByteRange): AsyncGenerator<Buffer> {
     if (part.bytes > LIMITS.fileBytes) throw pastLimit('The file', LIMITS.fileBytes, 'MB');
     // Only the version without an id can change.
     const IfMatch = part.version === UNVERSIONED ? part.signature! : undefined;
-    const command = new GetObjectCommand({ Bucket, Key: part.moved_to ?? part.path, VersionId: part.version, IfMatch });
+    const Range = range && `bytes=${range.start}-${range.end - 1}`;
+    const Key = part.moved_to ?? part.path;
+    const command = new GetObjectCommand({ Bucket, Key, VersionId: part.version, IfMatch, Range });
     const { Body } = await s3.send(command, { abortSignal: deadline }).catch((error: Error) => {
       if (GONE.includes(error.name)) throw new InputGoneError('This version was deleted for good before it was read.');
       if (error.name !== 'InvalidObjectState') throw error;
@@ -75,12 +78,12 @@ export function bucketStore(Bucket: string, deadline: AbortSignal, scratch = tmp
       yield* walk('', enters);
     },
     bytes,
-    async *open(part, feed) {
+    async *open(part, feed, cutter) {
       // A workbook needs random access. Files are read one at a time, and one name leaves nothing behind after a crash.
       const file = join(scratch, 'upload');
       try {
         await pipeline(bytes(part), createWriteStream(file), { signal: deadline });
-        yield* readFileRecords(file, feed);
+        yield* readFileRecords(file, feed, cutter);
       } finally {
         await rm(file, { force: true });
       }

@@ -48,6 +48,11 @@ export function sqsQueues(urls: Settings['queues']): Queues {
         urls[kind]!,
         ids.map((part) => ({ MessageBody: JSON.stringify({ part }) })),
       ),
+    sendSlices: (slices) =>
+      send(
+        urls.file!,
+        slices.map(({ part, table, number }) => ({ MessageBody: JSON.stringify({ slice: { part, table, number } }) })),
+      ),
     sendPlan: (request, DelaySeconds) => send(urls.plan, [{ MessageBody: JSON.stringify(request), DelaySeconds }]),
     async backlog(kind) {
       const { Attributes = {} } = await sqs.send(

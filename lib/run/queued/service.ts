@@ -1,15 +1,18 @@
 // Starload as a service: plan, stage and publish run in separate, short-lived workers that share only queues and the ledger.
 // This is all that they ask of the platform under them.
 import type { Database } from '../../databases/database.ts';
-import type { FilePart, Part } from '../../ledger/part.ts';
 import type { FileHistory } from '../../discover/discover-uploads.ts';
+import { NotReadyError } from '../../errors.ts';
+import type { FilePart, Part } from '../../ledger/part.ts';
+import type { SliceId } from '../../ledger/slices.ts';
+import type { StoredWarehouse, Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import type { Feed, Model } from '../../model/model.ts';
+import type { ByteRange } from '../../sources/files/content.ts';
+import type { Cutter } from '../../sources/files/delimited/cutter.ts';
 import type { RecordBatch } from '../../sources/records.ts';
 import type { Sources } from '../../sources/tables/sources.ts';
 import type { PlanRequest } from './plan-request.ts';
-import type { StoredWarehouse, Warehouse } from '../../ledger/warehouse.ts';
-import { NotReadyError } from '../../errors.ts';
 
 export interface Service {
   readonly model: Model;
@@ -41,9 +44,9 @@ export interface FileStore {
   /** Every file in the top folder, and in the folders below it that `enters` allows. */
   list(enters: (folder: string) => boolean): AsyncIterable<FileHistory>;
   /** Reads the version that the part records, and throws InputGoneError if that is no longer there. */
-  open(part: FilePart, feed: Feed): AsyncIterable<RecordBatch>;
+  open(part: FilePart, feed: Feed, cutter?: Cutter): AsyncIterable<RecordBatch>;
   /** The bytes of that version. */
-  bytes(part: FilePart): AsyncIterable<Uint8Array>;
+  bytes(part: FilePart, range?: ByteRange): AsyncIterable<Uint8Array>;
   /** Keeps a workbook where no feed takes it, and says where. */
   keepRejects(name: string, workbook: Uint8Array): Promise<Details>;
   /** Removes for good the versions of kept workbooks that `chosen` picks, and returns how many there were. */
@@ -62,6 +65,8 @@ export interface Backlog {
 export interface Queues {
   /** One message for each part. */
   sendParts(kind: PartKind, ids: readonly number[]): Promise<void>;
+  /** One message for each slice, to the files' queue. */
+  sendSlices(slices: readonly SliceId[]): Promise<void>;
   sendPlan(request: PlanRequest, delaySeconds?: number): Promise<void>;
   backlog(kind: PartKind): Promise<Backlog>;
 }

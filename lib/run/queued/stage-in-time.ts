@@ -1,16 +1,35 @@
 // Staging in a worker that can be killed or run out of time.
-import { revisionOf } from '../../ledger/holds.ts';
-import { named } from '../../schema/layout.ts';
-import { idsOf, type Part, withIds } from '../../ledger/part.ts';
-import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
-import { stageParts } from '../../staging/stage.ts';
-import { aboutPart, type Service } from './service.ts';
-import { amendParts, holdPart, supersedeOverwritten } from '../../ledger/transitions.ts';
 import { query, raw, sql } from '../../databases/sql.ts';
+import { revisionOf } from '../../ledger/holds.ts';
+import { idsOf, type Part, withIds } from '../../ledger/part.ts';
+import { amendParts, holdPart, supersedeOverwritten } from '../../ledger/transitions.ts';
+import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
+import { named } from '../../schema/layout.ts';
+import type { SliceOptions } from '../../staging/slices/cut-file.ts';
+import { dropDeadCuts } from '../../staging/stage-transaction.ts';
+import { stageParts } from '../../staging/stage.ts';
 import { inputOpener } from '../stage-all.ts';
+import { aboutPart, type Service } from './service.ts';
 
 const MOST_DEATHS = 3;
 const CAUSES = 'It may need more memory or time than a worker has, or a function of the model may never return.';
+
+/** Some parts, or one step in the staging of a part. */
+export interface Job {
+  /** The part to hold if the job keeps killing its worker. */
+  readonly part: Part;
+  /** Records the tries that have begun and not ended. */
+  readonly count: (tries: number | null) => Promise<void>;
+  /** Returns the parts that it has staged or settled. */
+  readonly run: (options: SliceOptions) => Promise<readonly Part[]>;
+}
+
+export const partsJob = (warehouse: Warehouse, parts: readonly Part[]): Job => ({
+  part: parts[0]!,
+  count: (unfinished_tries) =>
+    changeLedger(warehouse, (tx) => amendParts(tx, warehouse.ledger, { unfinished_tries }, withIds(idsOf(parts)))),
+  run: (options) => stageParts(warehouse, idsOf(parts), options),
+});
 
 /**
  * Returns false if time ran out, which leaves the parts pending. `deaths` is given for a lone part that may have killed
@@ -19,20 +38,19 @@ const CAUSES = 'It may need more memory or time than a worker has, or a function
 export async function stageInTime(
   service: Service,
   warehouse: Warehouse,
-  parts: readonly Part[],
+  job: Job,
   deaths: number | null,
 ): Promise<boolean> {
   const { store, sources, deadline, log, measure } = service;
-  const count = (unfinished_tries: number | null): Promise<void> =>
-    changeLedger(warehouse, (tx) => amendParts(tx, warehouse.ledger, { unfinished_tries }, withIds(idsOf(parts))));
   try {
     if (deaths !== null && deaths >= MOST_DEATHS) {
-      await giveUp(warehouse, parts[0]!, `Its worker died ${MOST_DEATHS} times while reading it. ${CAUSES}`);
+      await giveUp(warehouse, job.part, `Its worker died ${MOST_DEATHS} times while reading it. ${CAUSES}`);
       return true;
     }
-    if (deaths !== null) await count(deaths + 1);
-    const staged = await stageParts(warehouse, idsOf(parts), {
-      open: inputOpener(sources, (part, feed) => store.open(part, feed)),
+    if (deaths !== null) await job.count(deaths + 1);
+    const staged = await job.run({
+      open: inputOpener(sources, (part, feed, cutter) => store.open(part, feed, cutter)),
+      bytesOf: (part, range) => store.bytes(part, range),
       log: (part, message, details) => log(message, { ...aboutPart(part), details }),
       signal: deadline,
     });
@@ -46,7 +64,7 @@ export async function stageInTime(
     if (deadline.aborted) return false;
     throw error;
   } finally {
-    if (deaths !== null) await count(null);
+    if (deaths !== null) await job.count(null);
   }
 }
 
@@ -65,4 +83,5 @@ export async function giveUp(warehouse: Warehouse, part: Part, reason: string): 
     await holdPart(tx, ledger, part.part_id, { reason, revision });
     await supersedeOverwritten(tx, ledger);
   });
+  await dropDeadCuts(warehouse);
 }

@@ -1,12 +1,12 @@
+import { sql } from '../../databases/sql.ts';
+import { splitRange } from '../../discover/ranges.ts';
 import { InputError } from '../../errors.ts';
-import { openMigrated } from '../../migrate/migrate.ts';
 import { findRanges, type RangePart } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
-import { splitRange } from '../../discover/ranges.ts';
+import { openMigrated } from '../../migrate/migrate.ts';
 import { aboutPart, queueParts, type Service } from './service.ts';
-import { deathsOf, giveUp, stageInTime } from './stage-in-time.ts';
+import { deathsOf, giveUp, partsJob, stageInTime } from './stage-in-time.ts';
 import { wakePublisher } from './wake-publisher.ts';
-import { sql } from '../../databases/sql.ts';
 
 const TOO_SLOW =
   "It can't be read in the time that a worker has, and has no key to split it by. Give its feed a splitBy with more values, or load it from the command line.";
@@ -18,7 +18,9 @@ export async function stageRange(service: Service, id: number, isRetry: boolean)
     const deaths = (await deathsOf(warehouse, [part])).get(id) ?? 0;
     // A source that answers nothing in time gives no chance to stop, so a range that killed its worker is split too.
     const split = deaths > 0 && (await splitAndQueue(service, warehouse, part));
-    const done = split || (await stageInTime(service, warehouse, [part], isRetry || deaths > 0 ? deaths : null));
+    const done =
+      split ||
+      (await stageInTime(service, warehouse, partsJob(warehouse, [part]), isRetry || deaths > 0 ? deaths : null));
     if (!done && !(await splitAndQueue(service, warehouse, part))) await giveUp(warehouse, part, TOO_SLOW);
   }
   await wakePublisher(service, warehouse);

@@ -4,6 +4,7 @@ import { discoverUploads } from '../../discover/discover-uploads.ts';
 import { feedMatcher } from '../../discover/file-feeds.ts';
 import { NotReadyError } from '../../errors.ts';
 import { filesOf, findFiles, idsOf, type Part, withIds } from '../../ledger/part.ts';
+import type { SliceId } from '../../ledger/slices.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import { recallCutOff } from '../cut-off.ts';
@@ -14,16 +15,16 @@ import { followMoves } from './follow-moves.ts';
 import { contentsOf, forgetDeleted, heldInPlaceOf, placeIn, recordUploads } from './plan-files.ts';
 import { queueParts, type Service } from './service.ts';
 import { deathsOf, giveUp, stageInTime } from './stage-in-time.ts';
+import { deathsOfSlice, filesJob, stageQueuedSlice, TOO_SLOW } from './stage-slices.ts';
 import { wakePublisher } from './wake-publisher.ts';
 
 /** No file is begun after this share of the worker's time, so one that runs out of time has had nearly all of it. */
 const LATEST_START = 0.1;
-const TOO_SLOW =
-  "It can't be read in the time that a worker has. Split it into smaller files, or load it from the command line with starload load s3://BUCKET.";
 
-/** A part that a plan recorded, or news of a file. The store, not the message, says what has happened to that. */
+/** A part that a plan recorded, a slice, or news of a file. The store, not the message, says what has happened to that. */
 export interface FileMessage {
   readonly part: number | null;
+  readonly slice?: SliceId;
   /** The paths that the news may mean. */
   readonly paths: readonly string[];
   /** The version that was uploaded. Null for a deletion. */
@@ -57,21 +58,45 @@ export async function stageUploads(
   const groups = [...groupParts(parts.filter((part) => !isSuspect(part))), ...suspects.map((part) => [part])];
 
   let begun = 0;
-  async function stage(group: readonly Part[]): Promise<void> {
-    const part = group[0]!;
+  function begin(): void {
     if (begun++ > 0 && service.timeUsed() > LATEST_START)
       throw new NotReadyError('This worker has too little time left.');
-    if (await stageInTime(service, warehouse, group, isSuspect(part) ? died(part) : null)) return;
+  }
+  async function stage(group: readonly Part[]): Promise<void> {
+    const part = group[0]!;
+    begin();
+    const job = filesJob(service, warehouse, filesOf(group));
+    if (await stageInTime(service, warehouse, job, isSuspect(part) ? died(part) : null)) return;
     if (group.length > 1) throw new Error('Time ran out on several small files. Each will be tried alone.');
     await giveUp(warehouse, part, TOO_SLOW);
   }
   const failures = new Map<FileMessage, unknown>();
   for (const { part, error } of await stageAll(groups, [stage], service.deadline))
     for (const message of messages) if (concerns(message, part)) failures.set(message, error);
+  for (const { message, slice, deaths } of await slicesIn(warehouse, messages)) {
+    try {
+      begin();
+      await stageQueuedSlice(service, warehouse, slice, message.isRetry || deaths > 0 ? deaths : null);
+    } catch (error) {
+      failures.set(message, error);
+    }
+  }
   await followMoves(service, warehouse, [...parts.map(({ path }) => path), ...deletedIn(messages)]);
   if (messages.some(({ part, version }) => part === null && version === null)) await catchUpOnAfter(warehouse);
   await wakePublisher(service, warehouse);
   return failures;
+}
+
+/** Those that have killed a worker go first: once their file is held, its other slices need no try. */
+async function slicesIn(
+  warehouse: Warehouse,
+  messages: readonly FileMessage[],
+): Promise<{ message: FileMessage; slice: SliceId; deaths: number }[]> {
+  const slices = [];
+  for (const message of messages)
+    if (message.slice)
+      slices.push({ message, slice: message.slice, deaths: await deathsOfSlice(warehouse, message.slice) });
+  return slices.sort((one, other) => other.deaths - one.deaths);
 }
 
 async function pendingParts(service: Service, warehouse: Warehouse, messages: readonly FileMessage[]): Promise<Part[]> {

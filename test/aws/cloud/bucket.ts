@@ -1,6 +1,9 @@
 // Object versions, which the emulator lacks. It stores the bytes, each version under its id.
 import { createHash, randomBytes } from 'node:crypto';
 
+/** The emulator takes no more than 11 MB at once. */
+const PIECE_BYTES = 10 << 20;
+
 const escaped = (text) => String(text).replace(/[<>&]/g, (character) => `&#${character.charCodeAt(0)};`);
 const xml = (fields) =>
   Object.entries(fields)
@@ -30,13 +33,16 @@ export class VersionedBucket {
   /** Returns the version's id. `quietly` loses the event. */
   async put(key, content, { quietly = false, at = Date.now(), id = randomBytes(12).toString('hex') } = {}) {
     const payload = Buffer.from(content);
-    const stored = randomBytes(8).toString('hex');
-    await this.emulator.inject({
-      method: 'PUT',
-      url: `/${this.name}/${stored}`,
-      payload,
-      headers: { 'content-type': 'application/octet-stream' },
-    });
+    const stored = [];
+    for (let start = 0; start < payload.length; start += PIECE_BYTES) {
+      stored.push(`/${this.name}/${randomBytes(8).toString('hex')}`);
+      await this.emulator.inject({
+        method: 'PUT',
+        url: stored.at(-1),
+        payload: payload.subarray(start, start + PIECE_BYTES),
+        headers: { 'content-type': 'application/octet-stream' },
+      });
+    }
     const etag = `"${createHash('md5').update(payload).digest('hex')}"`;
     await this.#add(key, { id, at, stored, etag, size: payload.length }, quietly);
     return id;
@@ -63,11 +69,15 @@ export class VersionedBucket {
     });
   }
 
-  async get(key, id, ifMatch?) {
+  async get(key, id, ifMatch?, range?) {
     const version = this.objects.get(key)?.find((each) => id === null || each.id === id);
     if (!version || version.isMarker) return s3Error(404, 'NoSuchVersion');
     if (ifMatch && ifMatch !== version.etag) return s3Error(412, 'PreconditionFailed');
-    return { status: 200, body: (await this.emulator.inject({ url: `/${this.name}/${version.stored}` })).rawPayload };
+    const pieces = await Promise.all(version.stored.map((url) => this.emulator.inject({ url })));
+    const body = Buffer.concat(pieces.map(({ rawPayload }) => rawPayload));
+    if (!range) return { status: 200, body };
+    const [first, last] = range.match(/\d+/g).map(Number);
+    return { status: 206, body: body.subarray(first, last + 1) };
   }
 
   versioning() {

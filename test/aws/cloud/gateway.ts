@@ -24,7 +24,11 @@ function s3Call({ bucket }, request, body) {
   if (query.has('versions')) return ['s3:ListBucketVersions', arn, () => bucket.list(query)];
   if (query.has('versioning')) return ['s3:GetBucketVersioning', arn, () => bucket.versioning()];
   const action = query.has('versionId') ? 's3:GetObjectVersion' : 's3:GetObject';
-  return [action, `${arn}/${key}`, () => bucket.get(key, query.get('versionId'), request.headers['if-match'])];
+  return [
+    action,
+    `${arn}/${key}`,
+    () => bucket.get(key, query.get('versionId'), request.headers['if-match'], request.headers.range),
+  ];
 }
 
 function jsonCall(cloud, target, input) {
