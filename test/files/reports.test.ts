@@ -24,6 +24,7 @@ const MONTHS = ['Jan-24', 'Feb-24', 'Mar-24'];
 
 const cents = fc.noBias(fc.integer({ min: 1000, max: 999_999 }));
 const anyReport = fc.record({
+  round: fc.constantFrom(false, false, true),
   groups: fc.array(fc.array(fc.tuple(cents, cents, cents), { minLength: 1, maxLength: 4 }), {
     minLength: 1,
     maxLength: 3,
@@ -40,7 +41,7 @@ const anyReport = fc.record({
 });
 
 /** The sheet's rows, the feed that reads it, and the rows that it should give. */
-function layOut({ groups, kind, subtotals, grand, label, headings, gaps, title, footnote }) {
+function layOut({ round, groups, kind, subtotals, grand, label, headings, gaps, title, footnote }) {
   const front = headings === 'fillDown' ? [null] : [];
   const width = kind === 'months' ? 3 : 1;
   const header = [
@@ -65,7 +66,7 @@ function layOut({ groups, kind, subtotals, grand, label, headings, gaps, title, 
     if (headings) rows.push([GROUPS[g]]);
     const above = subtotals === 'above' ? total(name) : null;
     const members = group.map((figures) => {
-      const amounts = figures.slice(0, width).map((each) => each / 100);
+      const amounts = figures.slice(0, width).map((each) => (round ? 100 + (each % 9) * 100 : each / 100));
       const [item, day] = [NAMES[all.length], `2024-03-${10 + all.length}`];
       const lead = [...front.map(() => GROUPS[g]), item];
       if (kind === 'months') expected.push(...MONTHS.map((month, i) => [...lead, month, amounts[i]].join('|')));
@@ -115,13 +116,14 @@ function write(rows, written) {
   return zip(parts(rows.map(rowXml).join('')));
 }
 
-/** With no formula and no known label, a total of one row, or a round one, is the same as one more row. */
+/** With no formula, no known label and no cell missing, a total of one row, or a round one, is one more row. */
 function isUndecidable(report) {
   const { kind, headings, groups, subtotals, grand } = report;
   // So is a lone first row in two columns: it is a row with no amount, unless the sheet has other marks of a report.
   const isMarked = (subtotals ?? grand) && (report.written === 'formulas' || /total/i.test(report.label));
   if (kind === 'pairs' && headings === 'plain' && groups.length === 1 && !isMarked) return true;
   if (report.written === 'formulas' || /total/i.test(report.label)) return false;
+  if (kind === 'dated' || report.label === '') return false;
   const totals = layOut(report).rows.flatMap((row) => row.filter((cell) => cell?.formula));
   return totals.some(({ formula, value }) => !formula.includes(',') || String(value).replace(/\.|0+$/g, '').length < 4);
 }

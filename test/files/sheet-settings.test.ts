@@ -35,6 +35,8 @@ describe('formulas', () => {
     [['SUMIF($A$2:$A$4,A5,$B$2:$B$4)', 'SUMIF($A$2:$A$4,A6,$B$2:$B$4)'], 'total total'],
     [['SUM(B2:OFFSET(B5,-1,0))', 'sum(b2:b4)', 'ROUND(SUM(B2:B4),-1)'], 'total total total'],
     [['SUM(B2:B4)', 'B5'], 'total total'],
+    [['SUM(B2:B5)', 'SUM(B:B)', 'SUM(B7:B9)'], 'total total total'],
+    [['ROWS(B$2:B5)', 'SUM(H:H)', 'SUM(Other!B:B)'], 'data data data'],
     [['12*5', 'Other!B2+Other!B3', 'VLOOKUP(A7,$H$1:$I$9,2)', '$H$1*2'], 'data data data data'],
     [['B4*1.1', 'B5*1.2', 'B6+5'], 'data data data'],
     [['AVERAGE(B2:B4)', 'AVERAGE(B3:B5)'], 'data data'],

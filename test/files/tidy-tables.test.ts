@@ -24,8 +24,11 @@ function readDrawn(drawn, settings = {}) {
 describe('every row is data', () => {
   test.each([
     'site,url,id* / 1,home,1 / 1,about,2 / ,contact,3',
-    'name,city,amount / Anna,Rome,100 / Bert,Oslo,150 / Carl,,250',
-    'name,city,qty,amount / Anna,Rome,1,10 / Bert,Oslo,2,20 / Carl,,3,30',
+    'name,city,amount / Anna,Rome,100 / Bert,Oslo,150 / Carl,Bern,250',
+    'name,city,amount / Anna,Rome,100 / Bert,Oslo,150 / Carl,,250 / Dora,Riga,70',
+    'id,name,city,amount / 1,Anna,Rome,10 / 2,Bert,Oslo,20 / 3,Carl,,30',
+    'name,sold,amount / Anna,2024-01-01,10 / Bert,2024-01-02,20 / ,2024-01-03,30',
+    'name,amount / Shell,10 / Eni,20 / IBM,30',
     'name,amount / Anna,1 / Bert,2 / Carl,3 / Dora,4 / Emil,10',
     'name,city,amount / Anna,Rome,12.34 / Bert,Oslo,-12.34 / Carl,Bern,19.99 / Dora,,19.99',
     'name,id* / Anna,1 / Bert,2 / Carl,3 / ,6',
@@ -77,6 +80,28 @@ test.each([
   'name,city / Anna,Rome / Bert,Oslo / Total,2',
 ])('a last row in doubt is rejected: %s', async (drawn) => {
   expect(Object.keys((await readDrawn(drawn)).faults)).toEqual(['4']);
+});
+
+test.each([
+  'name,sold,amount / Rent,2024-01-01,100 / Fees,2024-01-02,200 / Overall,,300',
+  'name,sold,amount / Rent,2024-01-01,100 / Fees,2024-01-02,100 / Overall,,200 / Source: ERP',
+  'name,sold,amount / Overall,,300 / Rent,2024-01-01,100 / Fees,2024-01-02,200',
+  'name,sold,amount / Rent,2024-01-01,12.34 / Overall,,12.34',
+  'name,city,amount / Anna,Rome,100 / Bert,Oslo,150 / Everyone,,250',
+  'name,amount / Rent,100 / Fees,200 / / Overall,300',
+  'name,amount / Rent,100 / Fees,200 / OVERALL,300',
+  'name,amount / Rent,100 / Fees,200 / Overall:,300',
+  'name,amount / Jan-24,100 / Feb-24,200 / Year,300',
+  'name,amount / Rent,100 / Fees,200 / Ads,100 / Post,300 / Tools,100 / Wages,200 / Overall,1000',
+  'name,amount / COSTS, / Rent,100 / Fees,250',
+  'name,amount / Costs, / 4000 Rent,100 / 4100 Fees,250',
+  'name,amount / Rent,100 / Fees,250 / Other costs:, / Post,5',
+])('a row that only its shape gives away is not loaded in silence: %s', async (drawn) => {
+  const problems = await readDrawn(drawn).then(
+    ({ faults }) => Object.values(faults),
+    ({ message }) => [message],
+  );
+  expect(problems).toEqual([expect.stringContaining('`skip`')]);
 });
 
 test("the feed's decimal comma serves to add up totals, and does not cut a file of one column", async () => {

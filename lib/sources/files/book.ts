@@ -64,7 +64,7 @@ export const PLACEHOLDER_ZERO: Cell = { kind: 'uncalculated' };
 export function isBlank(cell: Cell | undefined): boolean {
   if (typeof cell !== 'string') return cell === undefined || cell === null;
   const first = cell.charCodeAt(0);
-  return !(first > 0x20 && first < 0x7f) && /^[\s\p{Cc}\p{Cf}]*$/u.test(cell);
+  return cell === '' || (!(first > 0x20 && first < 0x7f) && /^[\s\p{Cc}\p{Cf}]*$/u.test(cell));
 }
 
 /** A cell as words, for headers and messages. */

@@ -44,9 +44,4 @@ export function stepOf(cell: Cell | undefined, amount: number): number {
 }
 
 /** How unlikely it is that a sum comes to this amount by chance: its digits, without zeros at the end. */
-export const weightOf = (amount: number): number =>
-  amount === 0
-    ? 0
-    : Math.abs(amount)
-        .toExponential(11)
-        .replace(/\.|0*e.*/g, '').length;
+export const weightOf = (amount: number): number => amount.toExponential(11).replace(/[-.]|[0.]*e.*/g, '').length;

@@ -1,92 +1,147 @@
-// The sums of a table's data so far, and the runs of rows that a total may add up.
+// The sums of a table's data so far. A place is the run from the top to there, so a run is the difference of two.
 import type { RawRow } from '../book.ts';
 import { amountOf } from './amounts.ts';
-import { type Claim, type Run, type Tally, weigh, WEIGHT } from './claim.ts';
-import { isFiller } from './labels.ts';
+import { type Claim, FIT, fitOf, type Run, shortfall, type Tally } from './claim.ts';
+import type { Evidence } from './evidence.ts';
+import { isFiller, type Label } from './labels.ts';
 import type { TableShape } from './table-shape.ts';
+import type { Verdict } from './verdict.ts';
 
-const STARTS_KEPT = 64;
-const NONE_YET = { amount: Number.NaN, terms: 0, value: 0, least: Infinity, most: -Infinity, last: 0, isUnsure: false };
+const NONE_YET = { amount: Number.NaN, sum: 0, least: Infinity, most: -Infinity, last: 0, isUnsure: false };
+const KEPT = 100;
+const LEADS = 3;
 
-export class RunningSums implements Run {
+/** Forgets the middle first, since a total reaches back to the top or to recent rows. */
+function keep<T>(list: T[], item: T, most = KEPT): void {
+  if (list.push(item) > most) list.splice(most / 2, 1);
+}
+
+export class RunningSums {
   rows = 0;
-  readonly sums: readonly Tally[];
+  groupRows = 0;
+  lastTotal = 0;
+  readonly columns: readonly Tally[];
+  /** Wherever a group may have started, with the figures of the total that ended the one before. */
+  starts: (Run & { total?: number[] })[];
+  /** The places before a report's rows. "Total for Vehicles" may start at the row that it names. */
+  readonly #named: (Run & { readonly name: string })[] = [];
+  /** First rows of groups, which were taken for data, and so must not be the sum of the rows below. */
+  readonly #leads: (Evidence & { readonly start: Run })[] = [];
+  /** Totals that are not the sum of the rows above, and so must be that of the rows below. */
+  #owed: (Claim & { readonly start: Run; readonly above: Run[] })[] = [];
   readonly #shape: TableShape;
-  /** Wherever a group of rows may have started, with the amounts of the total that ended the one before. */
-  #starts: (Run & { total?: number[] })[];
 
   constructor(shape: TableShape) {
     this.#shape = shape;
-    this.sums = [...shape.steps].map(([at, step], index) => ({ index, at, step, ...NONE_YET }));
-    this.#starts = [this.mark()];
+    this.columns = [...shape.steps].map(([at, step], index) => ({ index, at, step, ...NONE_YET }));
+    this.starts = [this.#here()];
   }
 
-  /** True if the row deserves a closer look: an amount is no number, or is the sum of its group. */
+  /** True if the row deserves a closer look: it leads its group, or an amount is no number or the group's sum. */
   read({ cells }: RawRow): boolean {
-    const start = this.#starts[this.#starts.length - 1]!.sums;
-    let isOdd = false;
-    for (const sum of this.sums) {
-      const amount = (sum.amount = amountOf(cells[sum.at], this.#shape.decimalComma));
-      if (Number.isNaN(amount)) isOdd ||= !isFiller(cells[sum.at]);
-      else isOdd ||= amount !== 0 && Math.abs(sum.value - start[sum.index]!.value - amount) < 0.05;
+    const start = this.starts[this.starts.length - 1]!;
+    let isOdd = this.groupRows < LEADS;
+    for (const column of this.columns) {
+      const amount = (column.amount = amountOf(cells[column.at], this.#shape.decimalComma));
+      if (Number.isNaN(amount)) isOdd ||= !isFiller(cells[column.at]);
+      else isOdd ||= amount !== 0 && Math.abs(column.sum - start.sums[column.index]! - amount) < 0.05;
     }
     return isOdd;
   }
 
-  /** Counts the row last read as data. */
-  add({ cells }: RawRow): void {
-    this.rows++;
-    for (const sum of this.sums) {
-      if (sum.amount) sum.terms++;
-      if (sum.amount < sum.least) sum.least = sum.amount;
-      if (sum.amount > sum.most) sum.most = sum.amount;
-      if (!Number.isNaN(sum.amount)) sum.value += sum.last = sum.amount;
-      else sum.isUnsure ||= !isFiller(cells[sum.at]) && this.#shape.wordless.has(sum.at);
+  /** The numbers of the row last read: those that are loaded, if it has any. */
+  figures(): Claim['figures'] {
+    const all = this.columns.filter(({ amount }) => !Number.isNaN(amount));
+    const loaded = all.filter(({ at }) => this.#shape.loaded.has(at));
+    return (loaded.length > 0 ? loaded : all).map((column) => ({ column, amount: column.amount }));
+  }
+
+  /** How well the row last read adds up the rows above. */
+  fit(claim: Claim, label: Label | null, text: string): number {
+    const summaries = ({ rows, sums }: Run): Run[] =>
+      [sums.map((sum) => sum / (rows || 1)), sums.map(() => rows)].map((figures) => ({ rows: 1, sums: figures }));
+    if (label === 'summary') return fitOf(claim, this.#above().flatMap(summaries));
+    const parents = this.#named.filter(({ name }) => label && ` ${text} `.includes(` ${name} `)).slice(-1);
+    if (label) return fitOf(claim, [...this.#above(), ...this.#since(...parents)]);
+    // A subtotal leaves out a total above it that was taken for data.
+    const belowLead = fitOf(claim, this.#since(...this.#leads.map(({ start }) => start)));
+    return belowLead >= FIT.beyondChance ? belowLead : fitOf(claim, this.#above(3));
+  }
+
+  /** Told what became of the row last read. `seen` is absent for one that was plainly data, or that the feed ruled on. */
+  count(row: RawRow, verdict: Verdict, ends: boolean, seen?: Evidence): void {
+    const isData = verdict === 'data';
+    if (isData && seen?.isBare) this.#checkLeads(true);
+    if (isData && seen?.name) keep(this.#named, { ...this.#here(), name: seen.name });
+    if (isData) this.#add(row);
+    if (seen?.figures.length) this.#watch(seen, verdict);
+    if (seen || ends || !isData) this.#checkLeads(ends || !isData);
+    if (ends || !isData) this.#endGroup(isData ? [] : this.figures(), row);
+  }
+
+  /** A typed total is the sender's control total, so one that never added up holds the file. */
+  end(): void {
+    const total = this.#owed.splice(0).find(({ figures }) => !figures.some(({ column }) => column.isUnsure));
+    if (total) this.#shape.hold(total.row, shortfall(total, [...total.above, ...this.#since(total.start)]));
+  }
+
+  #add({ cells }: RawRow): void {
+    this.groupRows = ++this.rows - this.starts[this.starts.length - 1]!.rows;
+    for (const column of this.columns) {
+      const { amount, at } = column;
+      if (amount < column.least) column.least = amount;
+      if (amount > column.most) column.most = amount;
+      if (amount) column.sum += column.last = amount;
+      else if (amount !== 0) column.isUnsure ||= !isFiller(cells[at]) && this.#shape.wordless.has(at);
     }
   }
 
-  /** What the row last read would claim as a total. */
-  claim(row: RawRow): Claim {
-    const all = this.sums
-      .map((column) => ({ column, amount: column.amount }))
-      .filter(({ amount }) => !Number.isNaN(amount));
-    const loaded = all.filter(({ column }) => this.#shape.loaded.has(column.at));
-    return { row, figures: loaded.length > 0 ? loaded : all, labelled: true };
+  /** A total above its rows can be checked only as they go by. */
+  #watch(seen: Evidence, verdict: Verdict): void {
+    const mayLead = this.groupRows <= LEADS && (seen.label || !seen.isRecord || seen.details <= 1);
+    if (verdict !== 'data') this.lastTotal = seen.row.row;
+    else if (seen.isBare || (mayLead && !seen.dated))
+      keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, 4);
+    if (typeof verdict === 'object') for (const { column } of seen.figures) column.isUnsure = true;
+    const isOwed = verdict === 'total' && !seen.formula && seen.fit === FIT.none;
+    if (isOwed && this.#owed.push({ ...seen, start: this.#here(), above: this.#above() }) > KEPT) this.end();
   }
 
-  /** `row` is the one last read, if it is no data. No later group starts inside the run that it adds up. */
-  endGroup(row?: RawRow): void {
-    const claim = row && this.claim(row);
-    const closed = claim && this.above().find((run) => run.rows > 0 && weigh(claim, [run]) > WEIGHT.noSum);
-    const starts = this.#starts.filter(({ rows }) => rows === 0 || rows <= this.rows - (closed?.rows ?? 0));
-    if (starts.at(-1)!.rows < this.rows && starts.push(this.mark()) > STARTS_KEPT) starts.splice(STARTS_KEPT / 2, 1);
-    if (closed) starts.at(-1)!.total = this.sums.map(({ amount }) => amount || 0);
-    this.#starts = starts;
+  #checkLeads(endsGroup: boolean): void {
+    for (const lead of this.#leads) {
+      if (fitOf(lead, this.#since(lead.start)) < (lead.isOdd && endsGroup ? FIT.repeats : FIT.beyondChance)) continue;
+      this.#shape.hold(lead.row, 'is the sum of the rows below, so it may be their total, or one of them a difference');
+    }
   }
 
-  mark(): Run {
-    return { rows: this.rows, sums: this.sums.map(({ terms, value }) => ({ terms, value })) };
+  /** No later group starts inside the run that a total adds up. */
+  #endGroup(figures: Claim['figures'], row: RawRow): void {
+    this.#owed = this.#owed.filter((total) => fitOf(total, this.#since(total.start)) === FIT.none);
+    const isClosed = (run: Run): boolean => run.rows > 0 && fitOf({ row, figures, isDeclared: true }, [run]) > FIT.none;
+    const closed = figures.length > 0 && this.#above().find(isClosed);
+    if (closed) this.starts = this.starts.filter(({ rows }) => rows === 0 || rows <= this.rows - closed.rows);
+    if (this.starts.at(-1)!.rows < this.rows) keep(this.starts, this.#here());
+    this.groupRows = 0;
+    if (closed) this.starts.at(-1)!.total = this.columns.map(({ amount }) => amount || 0);
   }
 
-  /** The run from a mark to here, unless it is empty. */
-  since({ rows, sums }: Run): Run[] {
-    const added = sums.map((was, i) => ({
-      terms: this.sums[i]!.terms - was.terms,
-      value: this.sums[i]!.value - was.value,
-    }));
-    return this.rows > rows || this.rows === 0 ? [{ rows: this.rows - rows, sums: added }] : [];
+  #here(): Run {
+    return { rows: this.rows, sums: this.columns.map(({ sum }) => sum) };
   }
 
-  /** The rows since each start, the nearest first. Or, as a profit is, a recent total less or plus the rows since. */
-  above(nearest = STARTS_KEPT): Run[] {
-    const starts = [...this.#starts.slice(1).slice(-nearest).reverse(), this.#starts[0]!];
-    const results = this.#starts.filter(({ total }) => total).slice(-2);
-    const onFrom = (total: number[], { sums }: Run): Run[] =>
-      [1, -1].map((sign) => ({
-        rows: 2,
-        sums: sums.map(({ value }, i) => ({ terms: 2, value: total[i]! + sign * value })),
-      }));
-    const differences = results.flatMap((start) => this.since(start).flatMap((run) => onFrom(start.total!, run)));
-    return [...starts.flatMap((start) => this.since(start)), ...differences];
+  /** The runs from some places to here, unless they are empty. */
+  #since(...places: Run[]): Run[] {
+    return places
+      .filter(({ rows }) => rows < this.rows || this.rows === 0)
+      .map(({ rows, sums }) => ({ rows: this.rows - rows, sums: sums.map((was, i) => this.columns[i]!.sum - was) }));
+  }
+
+  /** The rows since each start, the nearest first. Or, as a profit is, a recent total plus or less the rows since. */
+  #above(nearest = KEPT): Run[] {
+    const runs = this.#since(...this.starts.slice(1).slice(-nearest).reverse(), this.starts[0]!);
+    for (const start of this.starts.filter(({ total }) => total).slice(-2))
+      for (const { sums } of this.#since(start))
+        for (const sign of [1, -1]) runs.push({ rows: 2, sums: sums.map((sum, i) => start.total![i]! + sign * sum) });
+    return runs;
   }
 }

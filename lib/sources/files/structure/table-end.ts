@@ -2,12 +2,14 @@
 import { InputError } from '../../../errors.ts';
 import type { Cell } from '../../records.ts';
 import { filledColumns, type RawRow, textOf } from '../book.ts';
+import type { Evidence } from './evidence.ts';
 import type { FoundTable } from './find-tables.ts';
 import { quoted } from './header-problems.ts';
+import { isFiller } from './labels.ts';
 import { headerKey } from './match-header.ts';
 import type { Wanted } from './read-table.ts';
 import { isValue, type TableShape } from './table-shape.ts';
-import { doubt, type Suspect, type Verdict } from './verdict.ts';
+import { doubt, type Verdict } from './verdict.ts';
 
 const PAGE_NUMBER = /\b(page|seite|p[áa]gina) \d+/gi;
 
@@ -22,6 +24,7 @@ export class TableEnd {
   readonly #wanted: Wanted | null;
   readonly #titles: ReadonlySet<string>;
   readonly #headerWords: ReadonlySet<string>;
+  readonly #hasWordsAboveAmounts: boolean;
   /** The latest row that would be a new title if the header came again, and the rows since. */
   #title: RawRow | undefined;
   #sinceTitle = 0;
@@ -33,17 +36,24 @@ export class TableEnd {
     this.#shape = shape;
     this.#wanted = wanted;
     this.#titles = new Set(titles.map(wordsOf));
+    const aboveAmounts = [...shape.steps.keys()].map((at) => table.header.cells[at]);
+    this.#hasWordsAboveAmounts = aboveAmounts.some((cell) => !isFiller(cell) && !isValue(cell));
     this.#headerWords = new Set(
       Array.from(table.header.cells, (cell) => textOf(cell).trim().toLowerCase()).filter(Boolean),
     );
   }
 
-  isHeaderWord(cell: Cell | undefined): boolean {
+  /** Words above the amounts give a repeated header away sooner. */
+  mayRepeatHeader(cell: Cell | undefined): boolean {
+    return !this.#hasWordsAboveAmounts && this.#isHeaderWord(cell);
+  }
+
+  #isHeaderWord(cell: Cell | undefined): boolean {
     return typeof cell === 'string' && this.#headerWords.has(cell.trim().toLowerCase());
   }
 
   /** Null for a row that is no header, title or totals row of an Excel table. */
-  judge({ row, filled, lacks, next, apart }: Suspect): Verdict | null {
+  judge({ row, filled, lacks, next, apart }: Evidence): Verdict | null {
     const shape = this.#shape;
     const { excelTable } = this.#table;
     if (excelTable?.hasTotals && row.row === excelTable.bottom) return 'total';
@@ -62,7 +72,7 @@ export class TableEnd {
       filled.length > 1 &&
       !row.cells.some(isValue) &&
       filled.some((at) => shape.wordless.has(at));
-    if (isHeader && next && shape.hasAmounts(next))
+    if (isHeader && next?.cells.some(isValue))
       throw this.#another(`Another table seems to start in ${shape.placeOf(row.row)}`);
     return null;
   }
@@ -96,7 +106,7 @@ export class TableEnd {
 
   #repeatsHeader(row: RawRow): boolean {
     const { header, match, merges } = this.#table;
-    const mayBe = row.cells.some((cell) => this.isHeaderWord(cell)) || !row.cells.some(isValue);
+    const mayBe = row.cells.some((cell) => this.#isHeaderWord(cell)) || !row.cells.some(isValue);
     if (!mayBe || this.#headerWords.size === 0) return false;
     const keyAt = ({ cells }: RawRow, at: number): string => headerKey(textOf(cells[at])).close;
     const isWhole = filledColumns(header.cells).every((at) => keyAt(row, at) === keyAt(header, at));

@@ -1,4 +1,5 @@
 // What a table's ordinary rows look like, learnt from the feed's types and the first rows under the header.
+import { InputError } from '../../../errors.ts';
 import type { Area } from '../../../model/area.ts';
 import { isNumeric } from '../../../model/column-type.ts';
 import type { Column } from '../../../model/model.ts';
@@ -19,6 +20,9 @@ export interface FeedHints {
   readonly identifiers: ReadonlySet<string>;
   readonly decimalComma: boolean;
 }
+
+export const SETTLE =
+  "If it is no data, pass over it with the feed's `skip`. If every row is data, set `totals: 'none'`.";
 
 export const isDate = (cell: Cell | undefined): boolean =>
   typeof cell === 'string'
@@ -57,17 +61,20 @@ export class TableShape {
     const plain = firstRows.filter(({ cells }) => !cells.some((cell) => totalLabel(cell) === 'whole'));
     const wide = plain.filter(({ cells }) => cells.some((cell, at) => at > left && !isBlank(cell)));
     this.sample = wide.length > 0 ? wide : plain;
-    const common = usualColumns(this.sample);
+    const dated = wide.filter(({ cells }) => cells.some(isDate));
     const ownCells = named.filter((at) => !hints?.columns.get(at)?.fillDown);
+    // Among a few rows, totals may outnumber the data, but they have no dates.
+    const common = usualColumns(wide.length < 10 && dated.length > 0 ? dated : this.sample);
     const usual = ownCells.filter((at, i) => common.includes(at) || (i === 0 && this.loaded.has(at)));
     this.usual = usual.length > 0 ? usual : [left];
     for (const at of named.toReversed()) this.#learnColumn(at, hints);
 
     const isTotal = (row: RawRow): boolean =>
       row.cells.some(totalLabel) || named.some((at) => reachOf(row, at, this)?.combines);
+    const isData = (row: RawRow): boolean => !isTotal(row) && this.usual.every((at) => !isBlank(row.cells[at]));
     const headings = firstRows.filter((row) => filledColumns(row.cells).length === 1 && this.isThin(row));
     const isMarked = headings.length > 1 || headings[0]?.spanned || usual.length > 2 || firstRows.some(isTotal);
-    const startsWithOne = headings.includes(firstRows.find((row) => !isTotal(row))!);
+    const startsWithOne = headings.includes(firstRows.find((row) => headings.includes(row) || isData(row))!);
     this.isGrouped = startsWithOne && isMarked && wide.length > 0 && this.steps.size > 0;
   }
 
@@ -75,15 +82,14 @@ export class TableShape {
     return placeOf(this.sheet, row);
   }
 
-  hasAmounts({ cells }: RawRow): boolean {
-    return [...this.steps.keys()].some((at) => isNumber(cells[at]));
+  /** Without a feed nothing is loaded, and the rows are still worth a look. */
+  hold({ row }: RawRow, problem: string): void {
+    if (this.hasFeed) throw new InputError(`R${this.placeOf(row).slice(1)} ${problem}. ${SETTLE}`);
   }
 
   /** It has few cells, and no number or date. */
   isThin({ cells }: RawRow): boolean {
-    let filled = 0;
-    for (const at of this.usual) if (!isBlank(cells[at]) && ++filled * 2 > this.usual.length) return false;
-    return !cells.some(isValue);
+    return this.usual.filter((at) => !isBlank(cells[at])).length * 2 <= this.usual.length && !cells.some(isValue);
   }
 
   /** From the right, so that the first column can be told from the amounts beside it. */

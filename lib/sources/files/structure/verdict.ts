@@ -1,26 +1,50 @@
-import type { RawRow } from '../book.ts';
+// What becomes of a row. The first line of the table that fits its evidence decides, and if none does, it is data.
+import { FIT } from './claim.ts';
+import type { Evidence } from './evidence.ts';
+import { quoted } from './header-problems.ts';
+import type { TableShape } from './table-shape.ts';
 
 export type PassedOver = 'title' | 'empty' | 'total' | 'note' | 'heading' | 'skipped' | 'repeated header';
 
-/** What becomes of a row: it is data, it is passed over, or it is rejected because nobody can tell. */
+/** A row is data, or is passed over, or is rejected because nobody can tell. */
 export type Verdict = 'data' | PassedOver | { readonly doubt: string };
-
-export const SETTLE =
-  "If it is no data, pass over it with the feed's `skip`. If every row is data, set `totals: 'none'`.";
 
 export const doubt = (what: string, why: string): Verdict => ({ doubt: `may be ${what}: ${why}` });
 
-/** A row that is not plainly data, and the rows around it. */
-export interface Suspect {
-  readonly row: RawRow;
-  readonly previous: RawRow | undefined;
-  readonly next: RawRow | undefined;
-  /** Its cells with content, up to the table's last column. */
-  readonly filled: readonly number[];
-  /** How many of the columns that most rows fill are empty. */
-  readonly lacks: number;
-  /** An empty row, a total or a heading parts it from the data above. */
-  readonly apart: boolean;
-  /** An empty row or the end of the table follows. */
-  readonly ends: boolean;
+export function judge(seen: Evidence, { isGrouped, hasFeed, steps }: TableShape): Verdict {
+  const { row, previous, next, apart, ends, isLast, formula, fit, label, words, isLone, isBare, isOdd } = seen;
+  const { figures, filled, details, lacks, dated, misplaced, isRecord, lastTotal } = seen;
+  const inReport = isGrouped || lastTotal > 0;
+  const isLabelled = label !== null && figures.length > 0;
+  const isComplete = lacks === 0 && !misplaced;
+  const mayBeName = isLabelled && isComplete && label !== 'whole' && !inReport;
+  const canCheck = hasFeed && !figures.some(({ column }) => column.isUnsure);
+  const isSetOff = (lacks > 0 && apart) || (inReport && details === 1);
+  const isFooter = ends && (details === 0 ? apart || lacks > 1 : lacks > 0 && lastTotal === previous?.row);
+  const neededFit = isBare || (isOdd && (ends || isLast)) ? FIT.repeats : isSetOff ? FIT.round : FIT.beyondChance;
+  const saysTotal = doubt('a total', `it says ${quoted(seen.name)}`);
+  const hasLittle = doubt('a note or a heading', `it has little but ${quoted(seen.name)}`);
+  const table: [boolean, Verdict][] = [
+    [formula === 'computed' || (formula === 'unclear' && label !== null), 'total'],
+    [formula === 'unclear', doubt('a total', 'it is a formula over other rows')],
+    // A label says only that the row must add up, and "Total Wine" may be a name like any other.
+    [isLabelled && isRecord, fit >= (label === 'whole' ? FIT.likely : FIT.beyondChance) ? saysTotal : 'data'],
+    [mayBeName && details > 0, fit > FIT.none ? saysTotal : 'data'],
+    [mayBeName && fit < FIT.likely && (fit > FIT.none || !canCheck), saysTotal],
+    [isLabelled && fit > FIT.none, 'total'],
+    [isLabelled && isComplete && dated && !(ends && label === 'whole'), 'data'],
+    [isLabelled, label === 'summary' ? saysTotal : 'total'],
+    [label !== null && misplaced, 'total'],
+    [label === 'whole' && details === 0 && (steps.size > 0 || filled.length > 1), saysTotal],
+    // Without a label, the more a row looks like data, the better it has to add up.
+    [details === 0 && ends && fit >= FIT.likely, 'total'],
+    [fit >= neededFit, doubt('a total', 'it adds up other rows')],
+    [isFooter && !isRecord && figures.length > 0, doubt('a total', 'it stands last, and is not complete')],
+    // Without amounts, the risk lies the other way: a real row that has only its first cell.
+    [words === 'stray', 'note'],
+    [words === 'prose' && ((isLast && (apart || lacks > 0)) || (misplaced && (isLast || !isLone))), 'note'],
+    [isLone && isGrouped, next && (apart || row.spanned || misplaced || !previous) ? 'heading' : hasLittle],
+    [words !== null || (isLone && (apart || !!row.spanned || (isOdd && !!next))), hasLittle],
+  ];
+  return table.find(([fits]) => fits)?.[1] ?? 'data';
 }

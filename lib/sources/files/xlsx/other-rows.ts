@@ -45,5 +45,5 @@ export function mayCombineRows(bytes: Buffer, start: number, end: number, row: n
     }
   }
   // The sheet that it names may be its own.
-  return hasColumn || (hasSheet && own === 0) || others > (own > 0 && !hasRange ? 1 : 0);
+  return hasColumn || ((hasSheet || hasRange) && own === 0) || others > (own > 0 && !hasRange ? 1 : 0);
 }
