@@ -352,7 +352,7 @@ onEachDatabase('adopting', (target) => {
   test("check tries the user's tables, and takes no key", async () => {
     const w = await existing(target, BOLT, null);
     const { checks } = await checkWarehouse(w.db, w.model);
-    expect(checks[1]).toMatchObject({ name: 'permissions', state: 'ok' });
+    expect(checks[1]).toMatchObject({ check: 'permissions', state: 'ok' });
     await addOrders(w, '(1, 1, 20240105, 10)');
     await w.expect('select "RowKey" from $."Orders"', '1');
   });

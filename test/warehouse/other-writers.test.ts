@@ -4,7 +4,7 @@ import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS } from '../support/shop.ts';
 import { runAll } from '../support/user-tables.ts';
 import { apiOf, ref } from '../support/warehouse.ts';
-import { addItems, addOrders, BOLT, everything, existing, findings, SOLD } from './old-shop.ts';
+import { addItems, addOrders, BOLT, everything, existing, findings, modelOf, SOLD } from './old-shop.ts';
 
 const orders = (...ids) => [ORDERS, ...ids.map((id) => `${id},A,2024-01-05,${id}0`)].join('\n');
 
@@ -318,5 +318,25 @@ onEachDatabase('a table that something else still writes to', (target) => {
       'select cost, spare_key from $."Orders" o join $."Item" i on i."ItemKey" = o."ItemKey"',
       `11 | ${key.replace('null', '∅')}`,
     );
+  });
+
+  test('a fact moves although something else has loaded another of its dimensions', async () => {
+    const w = await existing(target, BOLT, sales(1));
+    await runAll(
+      w,
+      `alter table $."Orders" add shop_key int; update $."Orders" set shop_key = 1;
+       create table $.shop (shop_key int primary key, code varchar(9), starts date, ends date); insert into $.shop values (1, 'S', '2020-01-01', null)`,
+    );
+    const model = modelOf({
+      ordersFeed: { columns: { shop: 'text(9)' } },
+      orders: { references: { item: ref('item', 'sku'), shop: ref('shop', 'shop'), sold: ref('calendar', 'sold') } },
+    });
+    const table = { name: 'shop', validFrom: 'starts', validTo: 'ends', openEnd: null, unknown: null, readOnly: true };
+    w.setModel({ ...model, dimensions: { ...model.dimensions, shop: { key: ['code'], table } } });
+    await apiOf(w).adopt();
+    await runAll(w, `update $.shop set ends = '2024-06-01'; insert into $.shop values (2, 'S', '2024-06-01', null)`);
+    w.put('items/1.csv', `${ITEMS}\nA,Bolt,11,2024-01-01`);
+    await w.load();
+    await w.expect('select "ItemKey", shop_key from $."Orders"', '2 | 1');
   });
 });

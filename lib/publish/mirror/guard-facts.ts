@@ -84,7 +84,7 @@ export async function checkDeliveredFacts(
       ]);
     if (sources.length === 0) return;
     const staged = stagedFacts(batch, fact, sources);
-    if (!isWhole && (await anyRow(tx, theirs.table))) await checkRivals(guard, staged);
+    if (await anyRow(tx, theirs.table)) await checkRivals(guard, staged);
 
     const sameFile = `select o.part_id from ${ledger.parts} n join ${ledger.parts} o on o.feed = n.feed and o.path_key = n.path_key
       where ${among('n.part_id', idsOf(parts))}`;

@@ -2,10 +2,10 @@
 // could collide with, has to be as the ledger records it. Adopting again makes it so. Other rows are not looked at.
 import { analyze, columnList, type Materialize, sameIn, withTemporaries } from '../../databases/sql.ts';
 import type { Part } from '../../ledger/part.ts';
-import { keyColumn, MATCH } from '../../schema/columns.ts';
+import { keyColumn, LINEAGE, MATCH } from '../../schema/columns.ts';
 import { idOf, inUse, namesOf, referencesOf, takesSnapshots, type Target } from '../../schema/layout.ts';
 import { membersOf } from '../../schema/members.ts';
-import { identityColumns, queueTable } from '../../schema/mirror-tables.ts';
+import { identityColumns, linksTable, queueTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import { type Batch, unionOf } from '../batch.ts';
@@ -34,6 +34,16 @@ export async function checkDelivery(batch: Batch, target: Target, parts: readonl
   });
 }
 
+/** A FROM clause for a target's queued rows `t`. A fact that only moves takes on no member, and is left out. */
+function referringRows({ tx: { dialect }, layout }: Tables, target: Target): string {
+  const identity = target.kind === 'fact' ? namesOf(identityColumns(target)) : [MATCH];
+  const [queue, table] = [queueTable(layout, target), tablesOf(layout, target)[0]!].map((each) => dialect.table(each));
+  const rows = `${queue} q join ${table} t on ${sameIn(dialect, identity, 'q', 't')}`;
+  if (target.kind === 'dimension') return rows;
+  const isSame = sameIn(dialect, [...new Set([...identity, ...LINEAGE])], 'l', 't');
+  return `${rows} where not exists (select 1 from ${dialect.table(linksTable(layout, target))} l where ${isSame})`;
+}
+
 /** Before anything is mirrored: the members that are queued, and those that queued rows refer to. */
 export async function checkQueued(
   tables: Tables,
@@ -48,14 +58,14 @@ export async function checkQueued(
     const { table, key, isMember } = membersOf(dialect, layout, dimension);
     const versions = `select ${columnList(dialect, [MATCH, ...namesOf(dimension.key)], 'v')} from ${table} v where ${isMember('v')}`;
     const selects = targets.flatMap((target) => {
-      const queue = queueOf(target);
-      const identity = target.kind === 'fact' ? namesOf(identityColumns(target)) : [MATCH];
-      const rows = `${queue} q join ${dialect.table(tablesOf(layout, target)[0]!)} t on ${sameIn(dialect, identity, 'q', 't')}`;
+      const rows = referringRows(tables, target);
       const referring = referencesOf(target)
         .filter((each) => each.dimension === dimension.name && keyColumn(each) in target.mirror.columns)
         .map((each) => `${versions} and v.${key} in (select t.${dialect.quote(keyColumn(each))} from ${rows})`);
       const isOwn = idOf(target) === idOf(dimension);
-      return isOwn ? [...referring, `${versions} and v.${MATCH} in (select ${MATCH} from ${queue})`] : referring;
+      return isOwn
+        ? [...referring, `${versions} and v.${MATCH} in (select ${MATCH} from ${queueOf(target)})`]
+        : referring;
     });
     if (selects.length === 0) continue;
     const met = await materialize('met', `select distinct * from ${unionOf(selects)} m`);
