@@ -239,7 +239,7 @@ onEachDatabase('a file in slices', (target) => {
     expect(await joinSlices(await openMigrated(w.db, w.model), id, IN_FOLDER)).toEqual({ parts: [] });
   });
 
-  it('is not cut if it is packed, or if its feed reshapes its rows', async () => {
+  it('is not cut if it is packed, or if its feed reshapes or remembers rows', async () => {
     const { w, warehouse, deliver } = await setUp();
     const part = await deliver('orders/a.csv', PLAIN);
     expect(await mayBeCut(warehouse, part, IN_FOLDER)).toBe(true);
@@ -247,7 +247,12 @@ onEachDatabase('a file in slices', (target) => {
       false,
     );
     const { columns } = w.definition.feeds.orders;
-    for (const feed of [{ range: 'A1:E' }, { columns: { ...columns, sku: { type: 'text(9)', fillDown: true } } }]) {
+    let count = 0;
+    for (const feed of [
+      { range: 'A1:E' },
+      { where: () => count++ > 0 },
+      { columns: { ...columns, sku: { type: 'text(9)', fillDown: true } } },
+    ]) {
       w.setModel(model(feed));
       expect(await mayBeCut({ ...warehouse, model: w.model }, part, IN_FOLDER)).toBe(false);
     }

@@ -8,6 +8,7 @@ import { type FilePart, findFiles, type InputPart } from '../../ledger/part.ts';
 import { addSlice, CUTTING, finishSlice, readSliceRow, type SliceId } from '../../ledger/slices.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
 import type { Feed } from '../../model/model.ts';
+import { remembersRows } from '../../model/remembers.ts';
 import { named } from '../../schema/layout.ts';
 import type { ByteRange } from '../../sources/files/content.ts';
 import type { Cutter } from '../../sources/files/delimited/cutter.ts';
@@ -38,11 +39,12 @@ export async function mayBeCut(
   part: FilePart,
   { bytesOf }: Pick<SliceOptions, 'bytesOf'>,
 ): Promise<boolean> {
-  const { origin, columns, lookups = [] } = named(model.feeds, part.feed);
+  const feed = named(model.feeds, part.feed);
+  const { origin, columns, lookups = [] } = feed;
   // Under these, a record is more than one row as it stands in the file.
   const isReshaped =
     origin.kind !== 'files' || origin.unpivot || origin.range || columns.some(({ fillDown }) => fillDown);
-  if (isReshaped || lookups.some(({ within }) => within)) return false;
+  if (isReshaped || lookups.some(({ within }) => within) || remembersRows(feed)) return false;
   const { isPacked } = await import('../../sources/files/open-book.ts');
   try {
     return !isPacked(await buffer(bytesOf(part, { start: 0, end: 8 })));
