@@ -1,5 +1,5 @@
 // Decides which reading of a typed number is meant.
-import { NOT_A_NUMBER } from '../model/digits.ts';
+import { isUnpadded, NOT_A_NUMBER, withoutTrailingZeros } from '../model/digits.ts';
 import { cleanText } from '../model/text.ts';
 import { Unfit } from '../model/unfit.ts';
 import { numberMarks } from './locale.ts';
@@ -23,27 +23,10 @@ export interface NumberSettings {
   readonly onMark?: ((mark: Mark) => void) | undefined;
 }
 
-const PLAIN_FRACTION = /^-?(?:0|[1-9]\d*)\.\d+$/;
-const COMMA_FRACTION = /^-?(?:0|[1-9]\d*),\d+$/;
 const LIKE_THOUSANDS = /^-?[1-9]\d{0,2}\.\d{3}$/;
 
 const AMBIGUOUS = new Unfit("could be a decimal or thousands: set the feed's locale");
 export const MIXED = new Unfit("the column mixes decimal points and decimal commas: set the feed's locale");
-
-/** Digits with no zero in front. On so short a text, a loop costs far less than a regular expression. */
-function isPlainWhole(text: string): boolean {
-  const first = text.charCodeAt(0) === 0x2d ? 1 : 0;
-  let at = text.length;
-  while (at > first && text.charCodeAt(at - 1) >= 0x30 && text.charCodeAt(at - 1) <= 0x39) at--;
-  return at === first && text.length > first && (text.charCodeAt(first) !== 0x30 || text.length === 1);
-}
-
-function withoutTrailingZeros(text: string): string {
-  let end = text.length;
-  while (text.charCodeAt(end - 1) === 48) end--;
-  const digits = text.slice(0, text[end - 1] === '.' ? end - 1 : end);
-  return digits === '-0' ? '0' : digits;
-}
 
 export function numberReader(settings: NumberSettings): NumberReader {
   return settings.locale ? localeReader(settings.locale) : columnReader(settings);
@@ -52,11 +35,10 @@ export function numberReader(settings: NumberSettings): NumberReader {
 function localeReader(locale: string): NumberReader {
   const { decimal, groups } = numberMarks(locale);
   const [mark, other]: [Mark, Mark] = decimal === ',' ? [',', '.'] : ['.', ','];
+  const markCode = mark.charCodeAt(0);
   const foreign = new Unfit(`is not a number as the feed's locale, ${locale}, writes it`);
   return (text) => {
-    if (isPlainWhole(text)) return text;
-    if (mark === '.' && PLAIN_FRACTION.test(text)) return withoutTrailingZeros(text);
-    if (mark === ',' && COMMA_FRACTION.test(text)) return withoutTrailingZeros(text.replace(',', '.'));
+    if (isUnpadded(text, markCode)) return withoutTrailingZeros(mark === '.' ? text : text.replace(',', '.'));
     const clean = cleanText(text);
     if (typeof clean !== 'string') return clean;
     const readings = readNumber(clean);
@@ -77,10 +59,13 @@ function columnReader({ trustPoint, onDoubt, onMark }: NumberSettings): NumberRe
     seen[mark] = true;
   };
   return (text, row) => {
-    if (isPlainWhole(text)) return text;
-    if (!seen[','] && PLAIN_FRACTION.test(text) && ((trustPoint && assumed) || !LIKE_THOUSANDS.test(text))) {
-      if (!seen['.']) see('.');
-      return withoutTrailingZeros(text);
+    if (isUnpadded(text)) {
+      const point = text.indexOf('.');
+      if (point < 0) return withoutTrailingZeros(text);
+      if (!seen[','] && (point !== text.length - 4 || (trustPoint && assumed) || !LIKE_THOUSANDS.test(text))) {
+        seen['.'] = true;
+        return withoutTrailingZeros(text);
+      }
     }
     const clean = cleanText(text);
     if (typeof clean !== 'string') return clean;

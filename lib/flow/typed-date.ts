@@ -1,6 +1,7 @@
 // Dates as people type them: `31.01.2024`, `31-Jan-24`, `Jan 31, 2024 9:30 PM`, `31 de enero de 2024`.
+import { memoize, memoizeText } from '../model/memoize.ts';
 import { Unfit } from '../model/unfit.ts';
-import { isoDate, readIso } from '../model/wall-clock.ts';
+import { isoDate, readIso, timeOn } from '../model/wall-clock.ts';
 import {
   bareWord,
   type DateNames,
@@ -35,20 +36,24 @@ export function readDate(text: string, locale: string | null, timeZone: string):
     return readIso(`${year}-${month}-${day}T${hour}:${minute}:${second}${zone}`, timeZone) ?? NOT_A_DATE;
   }
   const time = TIME.exec(text);
-  const day = readDay(time ? text.slice(0, time.index).trim() : text, locale);
+  const day = dayReader(locale)(time ? text.slice(0, time.index).trim() : text);
   if (day instanceof Unfit) return day;
   if (!time) return `${day}T00:00:00`;
 
-  const [, hours, minute, second = '00', fraction = '0', half, utc, offset = utc ? 'Z' : ''] = time;
+  const [, hours, minute, second = '00', fraction, half, utc, offset = utc ? 'Z' : ''] = time;
   const hour = hourOf(hours!, half);
-  return (hour && readIso(`${day}T${hour}:${minute}:${second}.${fraction}${offset}`, timeZone)) ?? NOT_A_DATE;
+  return (hour && timeOn(day, { hour, minute: minute!, second, fraction, offset }, timeZone)) ?? NOT_A_DATE;
 }
 
 /** Two digits on the 24-hour clock. `half` is AM or PM, in any spelling. */
 export function hourOf(hours: string, half: string | undefined): string | null {
-  if (half && Number(hours) > 12) return null;
-  return String(half ? (Number(hours) % 12) + (/^p/i.test(half) ? 12 : 0) : Number(hours)).padStart(2, '0');
+  if (!half) return hours.padStart(2, '0');
+  if (Number(hours) > 12) return null;
+  return String((Number(hours) % 12) + (/^p/i.test(half) ? 12 : 0)).padStart(2, '0');
 }
+
+/** Days repeat even where times don't. */
+const dayReader = memoize((locale: string | null) => memoizeText((text) => readDay(text, locale)));
 
 function readDay(text: string, locale: string | null): string | Unfit {
   if (locale && !isGregorian(locale) && !/\b(19|20)\d\d\b/.test(text)) return OTHER_CALENDAR;

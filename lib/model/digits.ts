@@ -6,6 +6,7 @@ const SCIENTIFIC = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d{1,3}))?$/i;
 const MINUS = 45;
 const POINT = 46;
 const ZERO = 48;
+const NINE = 57;
 
 export const NOT_A_NUMBER = new Unfit('is not a number');
 const NOT_WHOLE = new Unfit('is not a whole number');
@@ -24,10 +25,35 @@ export function spellNumber(value: number): string {
 
 /** The plain digits of a number as a program writes it, times 10 to the power of `shift`. Null for anything else. */
 export function plainDigits(text: string, shift = 0): string | null {
+  if (shift === 0 && isUnpadded(text)) return withoutTrailingZeros(text);
   const parts = SCIENTIFIC.exec(text);
   if (!parts) return null;
   const [, sign, whole = '', fraction = '', exponent = '0'] = parts;
   return placePoint(sign === '-', whole + fraction, whole.length + Number(exponent) + shift);
+}
+
+/** `-12` or `0.50`, with no zero in front and a digit on each side of any point. On so short a text, a loop is quickest. */
+export function isUnpadded(text: string, mark = POINT): boolean {
+  const first = text.length > 1 && text.charCodeAt(0) === MINUS ? 1 : 0;
+  let point = text.length;
+  for (let at = first; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === mark && point === text.length) point = at;
+    else if (code < ZERO || code > NINE) return false;
+  }
+  return point > first && point !== text.length - 1 && (point === first + 1 || text.charCodeAt(first) !== ZERO);
+}
+
+/** The plain digits of an unpadded number. */
+export function withoutTrailingZeros(text: string): string {
+  let end = text.length;
+  if (text.charCodeAt(end - 1) !== ZERO) return text;
+  if (text.includes('.')) {
+    while (text.charCodeAt(end - 1) === ZERO) end--;
+    if (text.charCodeAt(end - 1) === POINT) end--;
+  }
+  const digits = text.slice(0, end);
+  return digits === '-0' ? '0' : digits;
 }
 
 function placePoint(negative: boolean, digits: string, point: number): string {

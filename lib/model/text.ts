@@ -2,7 +2,8 @@ import { Unfit } from './unfit.ts';
 
 const SPACE = 0x20;
 const TILDE = 0x7e;
-const NOT_PRINTABLE_ASCII = /[^ -~]/;
+/** Anything but printable Latin and currency signs, which no normal form changes. */
+const NEEDS_CARE = /[^ -~\u00a1-\u02ff\u20a0-\u20c0]/;
 const NO_BREAK_SPACES = /[\u00a0\u2007\u202f]/g;
 const PADDING = /[\s\0\u0085\u200b\u200e\u200f\u2060]/u;
 const LONE_SURROGATE = /\p{Surrogate}/u;
@@ -24,7 +25,7 @@ function isShortAndClean(text: string): boolean {
 /** Text as every database can store and compare it. Blank is null. */
 export function cleanText(text: string): string | null | Unfit {
   if (isShortAndClean(text)) return text;
-  if (!NOT_PRINTABLE_ASCII.test(text)) return text.trim() || null;
+  if (!NEEDS_CARE.test(text)) return text.trim() || null;
   let start = 0;
   let end = text.length;
   while (start < end && PADDING.test(text[start]!)) start++;

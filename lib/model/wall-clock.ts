@@ -9,12 +9,15 @@ const FURTHEST_ZONE_MS = 14 * 3_600_000;
 
 const pad = (value: number, width: number): string => String(value).padStart(width, '0');
 
-/** `2024-01-31`, or null if there is no such day in the years 1 to 9999. */
-export function isoDate(year: number, month: number, day: number): string | null {
+function isDay(year: number, month: number, day: number): boolean {
   const leap = year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0);
   const length = month === 2 && leap ? 29 : (MONTH_LENGTHS[month - 1] ?? 0);
-  if (!(year >= 1 && year <= 9999 && day >= 1 && day <= length)) return null;
-  return `${pad(year, 4)}-${pad(month, 2)}-${pad(day, 2)}`;
+  return year >= 1 && year <= 9999 && day >= 1 && day <= length;
+}
+
+/** `2024-01-31`, or null if there is no such day in the years 1 to 9999. */
+export function isoDate(year: number, month: number, day: number): string | null {
+  return isDay(year, month, day) ? `${pad(year, 4)}-${pad(month, 2)}-${pad(day, 2)}` : null;
 }
 
 /** A second's fraction, cut to microseconds. Rounding could move it into the next day, or past the year 9999. */
@@ -58,8 +61,22 @@ export function readIso(text: string, timeZone: string): string | null {
   const parts = ISO.exec(text);
   if (!parts) return null;
   const [, year, month, day, hour = '00', minute = '00', second = '00', fraction, offset] = parts;
-  const date = isoDate(Number(year), Number(month), Number(day));
-  if (!date || hour > '23' || minute > '59' || second > '59') return null;
+  if (!isDay(Number(year), Number(month), Number(day))) return null;
+  return timeOn(text.slice(0, 10), { hour, minute, second, fraction, offset }, timeZone);
+}
+
+/** Each part as ISO 8601 spells it. */
+interface Time {
+  readonly hour: string;
+  readonly minute: string;
+  readonly second: string;
+  readonly fraction: string | undefined;
+  readonly offset: string | undefined;
+}
+
+/** The same, for a time on a day that is known to exist. */
+export function timeOn(date: string, { hour, minute, second, fraction, offset }: Time, timeZone: string): string | null {
+  if (hour > '23' || minute > '59' || second > '59') return null;
   let clock = `${date}T${hour}:${minute}:${second}`;
   if (offset) {
     const instantMs = Date.parse(`${clock}Z`) - offsetSeconds(offset) * 1000;

@@ -22,8 +22,26 @@ test('a number is spelt as String spells it', () => {
   holds(number, (value) => spellNumber(value) === String(value));
 });
 
-test('a text is cleaned as it is with a space after it', () => {
-  holds(text, (typed) => cleanText(typed) === cleanText(`${typed} `));
+test('a text is cleaned as it is with an invisible space after it', () => {
+  holds(text, (typed) => cleanText(typed) === cleanText(`${typed}\u200b`));
+  for (let code = 0x20; code <= 0x20d0; code++) {
+    const typed = `e${String.fromCharCode(code)}`;
+    if (cleanText(typed) !== cleanText(`${typed}\u200b`)) expect.unreachable(typed);
+  }
+});
+
+test('plain digits are those of the same number with an exponent', () => {
+  const typed = fc.string({ unit: fc.constantFrom(...'00019.-,'), maxLength: 6 });
+  holds(typed, (each) => plainDigits(each) === plainDigits(`${each}e0`), 3000);
+});
+
+test('a column of numbers reads as it does with a space after each', () => {
+  const column = fc.array(fc.stringMatching(/^-?[01]{0,3}([.,][01]{0,4})?$/), { maxLength: 4 });
+  const type = { kind: 'decimal', precision: 19, scale: 4 };
+  holds(fc.tuple(column, fc.constantFrom(null, null, 'de', 'en'), fc.constantFrom(',', ';')), ([cells, locale, delimiter]) => {
+    const [one, other] = [0, 1].map(() => createConverter(type, { ...UTC, locale, delimiter }));
+    expect(cells.map((cell) => one(cell))).toEqual(cells.map((cell) => other(`${cell} `)));
+  });
 });
 
 test('digits fit an int exactly when they are a whole number in its range', () => {

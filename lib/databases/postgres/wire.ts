@@ -36,6 +36,8 @@ const NULL_MARK = 0x5c4e;
 const FOUR_DIGITS = new Int32Array(10_000).map(
   (_, n) => 0x30303030 | ((n / 1000) << 24) | (((n / 100) % 10) << 16) | (((n / 10) % 10) << 8) | (n % 10),
 );
+/** A longer text repays a call out of compiled code. */
+const LONGEST_LOOPED = 40;
 /** Room for any number or boolean, and its separator. */
 const SCALAR_BYTES = 32;
 
@@ -78,6 +80,7 @@ const escaped = (text: string): string => text.replace(/[\\\t\n\r]/g, (character
 
 function writeText(start: number, text: string): number {
   const { length } = text;
+  if (length > LONGEST_LOOPED) return start + scratch.write(escaped(text), start);
   for (let i = 0; i < length; i++) {
     const unit = text.charCodeAt(i);
     if (unit < 32 || unit > 127 || unit === BACKSLASH) return start + scratch.write(escaped(text), start);

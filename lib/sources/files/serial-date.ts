@@ -5,7 +5,8 @@ const UNIX_EPOCH_SERIAL = 25_569;
 const LAST_SERIAL = 2_958_465;
 const DAYS_TO_1904 = 1462;
 
-const two = (value: number): string => (value < 10 ? `0${value}` : String(value));
+const TWO_DIGITS = Array.from({ length: 60 }, (_, value) => String(value).padStart(2, '0'));
+const two = (value: number): string => TWO_DIGITS[value] ?? String(value);
 
 function clockOf(milliseconds: number): string {
   const seconds = Math.floor(milliseconds / 1000);
