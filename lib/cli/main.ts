@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
 import { messageOf, UsageError } from '../errors.ts';
 import { printable } from '../render/terminal.ts';
+import { tuneNode } from '../run/local/tune-node.ts';
 
 const commandsFolder = new URL('./commands/', import.meta.url);
 const manifest = new URL('../../../package.json', import.meta.url);
@@ -18,9 +19,9 @@ async function buildProgram(requested: string | undefined): Promise<Command> {
     .description('Loads a star schema from spreadsheets and database tables.')
     .configureOutput({ writeErr: (text) => process.stderr.write(withoutPasswords(text)) })
     .exitOverride();
-  const files = readdirSync(commandsFolder).filter((file) => file.endsWith('.js'));
-  for (const file of files.includes(`${requested}.js`) ? [`${requested}.js`] : files) {
-    const { register } = (await import(new URL(file, commandsFolder).href)) as { register: (program: Command) => void };
+  const names = readdirSync(commandsFolder).flatMap((file) => /^.+(?=\.js$)/.exec(file) ?? []);
+  for (const name of requested !== undefined && names.includes(requested) ? [requested] : names) {
+    const { register } = (await import(`./commands/${name}.ts`)) as { register: (program: Command) => void };
     register(program);
   }
   return program;
@@ -31,6 +32,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
+tuneNode();
 try {
   const program = await buildProgram(process.argv[2]);
   await program.parseAsync();

@@ -9,7 +9,9 @@ import { stageSlice } from '../../staging/slices/stage-slice.ts';
 import { stageParts } from '../../staging/stage.ts';
 import { IN_FOLDER } from './stage-in-slices.ts';
 import { logDetails, type ThreadJob, type ThreadMessage, type ThreadSetup } from './stage-threads.ts';
+import { tuneNode } from './tune-node.ts';
 
+tuneNode();
 const { modelFile, databaseUrl } = workerData as ThreadSetup;
 const send = (message: ThreadMessage): void => parentPort!.postMessage(message);
 const warehouse = await openMigrated(await openServer(databaseUrl, { connections: 1 }), await loadModel(modelFile));
