@@ -75,7 +75,11 @@ interface Time {
 }
 
 /** The same, for a time on a day that is known to exist. */
-export function timeOn(date: string, { hour, minute, second, fraction, offset }: Time, timeZone: string): string | null {
+export function timeOn(
+  date: string,
+  { hour, minute, second, fraction, offset }: Time,
+  timeZone: string,
+): string | null {
   if (hour > '23' || minute > '59' || second > '59') return null;
   let clock = `${date}T${hour}:${minute}:${second}`;
   if (offset) {

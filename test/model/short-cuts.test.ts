@@ -38,10 +38,13 @@ test('plain digits are those of the same number with an exponent', () => {
 test('a column of numbers reads as it does with a space after each', () => {
   const column = fc.array(fc.stringMatching(/^-?[01]{0,3}([.,][01]{0,4})?$/), { maxLength: 4 });
   const type = { kind: 'decimal', precision: 19, scale: 4 };
-  holds(fc.tuple(column, fc.constantFrom(null, null, 'de', 'en'), fc.constantFrom(',', ';')), ([cells, locale, delimiter]) => {
-    const [one, other] = [0, 1].map(() => createConverter(type, { ...UTC, locale, delimiter }));
-    expect(cells.map((cell) => one(cell))).toEqual(cells.map((cell) => other(`${cell} `)));
-  });
+  holds(
+    fc.tuple(column, fc.constantFrom(null, null, 'de', 'en'), fc.constantFrom(',', ';')),
+    ([cells, locale, delimiter]) => {
+      const [one, other] = [0, 1].map(() => createConverter(type, { ...UTC, locale, delimiter }));
+      expect(cells.map((cell) => one(cell))).toEqual(cells.map((cell) => other(`${cell} `)));
+    },
+  );
 });
 
 test('digits fit an int exactly when they are a whole number in its range', () => {
