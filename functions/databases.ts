@@ -11,7 +11,7 @@ import { CLIENT_OPTIONS, type DatabaseSetting, type Settings } from './settings.
 /** By region. */
 const clients = new Map<string | undefined, SecretsManagerClient>();
 
-/** The construct's cap on connections counts on one for each running function. */
+/** The construct's cap on connections counts on one for each running function, unless its settings give it more. */
 const ONE = { connections: 1 };
 
 /** The secret is read for each invocation, so a rotated password is picked up at once. */
@@ -34,8 +34,8 @@ async function urlOf(
 }
 
 export async function openWarehouseDatabase(settings: Settings): Promise<Database> {
-  const { warehouse } = settings;
-  const db = await openServer(await urlOf(settings, warehouse, warehouse.database), ONE);
+  const { warehouse, connections = 1 } = settings;
+  const db = await openServer(await urlOf(settings, warehouse, warehouse.database), { connections });
   if (!warehouse.create) return db;
   const refused = await db.query('select 1 as answer').then(
     () => false,

@@ -25,6 +25,8 @@ export interface Settings {
   /** How the ARN of a secret in the stack's own account and region starts. */
   readonly ownSecrets: string;
   readonly warehouse: DatabaseSetting;
+  /** To the warehouse. By default, one. */
+  readonly connections?: number;
   readonly sources?: Readonly<Record<string, DatabaseSetting>>;
   readonly bucket: string;
   readonly queues: { readonly plan: string; readonly file: string; readonly range?: string | undefined };

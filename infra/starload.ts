@@ -15,7 +15,7 @@ import { EVENT_SOURCE, type Settings } from '../functions/settings.ts';
 import { ModelError } from '../lib/errors.ts';
 import { bundleHandlers, bundleModel } from './bundle.ts';
 import { checkProps } from './check-props.ts';
-import { DEFAULT_CONNECTIONS, shareConnections } from './connections.ts';
+import { type Concurrency, DEFAULT_CONNECTIONS, shareConnections } from './connections.ts';
 import { applyOnDeploy } from './deploy.ts';
 import { adoptInbox, createInbox } from './inbox.ts';
 import { Monitoring } from './monitoring.ts';
@@ -130,7 +130,13 @@ export class Starload extends Construct implements IConnectable {
         settings: { ...shared, ...own },
         memorySize: 512,
       });
-    const publish = worker('Publish', 'publish', { eventBus: eventBus.eventBusArn }, { memorySize: 1024 });
+    const concurrency = shareConnections(props.maxConnections ?? DEFAULT_CONNECTIONS, kinds);
+    const publish = worker(
+      'Publish',
+      'publish',
+      { eventBus: eventBus.eventBusArn, connections: concurrency.publish },
+      { memorySize: 1024 },
+    );
     // Under any other prefix, the group would take room in a small policy that the whole account shares.
     const publisherLogs = createLogGroup(
       this,
@@ -159,7 +165,7 @@ export class Starload extends Construct implements IConnectable {
       start: messenger('Start', 'start'),
     };
     eventBus.grantPutEventsTo(publish);
-    this.wire(props.maxConnections ?? DEFAULT_CONNECTIONS, outline);
+    this.wire(concurrency);
 
     createOwnRules(this, this.bucket, queues.file, queues.plan);
     this.triggers = (props.triggers ?? []).map((trigger, place) =>
@@ -233,9 +239,8 @@ export class Starload extends Construct implements IConnectable {
     return { outline, code: Code.fromAsset(folder), digest: FileSystem.fingerprint(folder) };
   }
 
-  private wire(maxConnections: number, outline: Outline): void {
+  private wire(concurrency: Concurrency): void {
     const { queues, functions, bucket } = this;
-    const concurrency = shareConnections(maxConnections, kindsOf(outline.feeds));
     queues.plan.feed(functions.plan, concurrency.plan);
     queues.file.feed(functions.file, concurrency.file, FILES_AT_ONCE);
     queues.range?.feed(functions.range!, concurrency.range);

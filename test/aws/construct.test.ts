@@ -187,8 +187,9 @@ describe('the construct', () => {
       { files: false, tables: true },
     ]) {
       for (let cap = 7; cap < 40; cap++) {
-        const { plan, file, range } = shareConnections(cap, kinds);
-        expect(1 + plan + file + range).toBe(cap);
+        const { publish, plan, file, range } = shareConnections(cap, kinds);
+        expect(publish + plan + file + range).toBe(cap);
+        expect(publish).toBeGreaterThanOrEqual(Math.max(1, cap / 3 - 2));
         expect(Math.min(plan, file, kinds.tables ? range : 2)).toBe(2);
       }
     }

@@ -1,7 +1,8 @@
 import { expect, test } from 'vitest';
 import { auditWarehouse } from '../../lib/inspect/check/audit.ts';
+import { LeaseLostError } from '../../lib/ledger/lease.ts';
 import { migrate } from '../../lib/migrate/migrate.ts';
-import { publishAll } from '../../lib/publish/publish.ts';
+import { publishAll, publishStep } from '../../lib/publish/publish.ts';
 import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS, PARTS, shop } from '../support/shop.ts';
@@ -43,6 +44,14 @@ const contents = (w) =>
       'select path, state, rows_loaded, rows_overwrote, rows_removed from $_etl.parts',
     ].map((query) => w.rows(query)),
   );
+
+/** Stops a load once its batch is admitted. */
+async function stageOnly(w) {
+  const stopped = new AbortController();
+  const onProgress = (activity) => activity.startsWith('Publishing') && stopped.abort();
+  const load = runLoad({ ...w.db, connections: 1 }, w.model, { folder: w.inbox, onProgress, signal: stopped.signal });
+  await expect(load).rejects.toThrow('aborted');
+}
 
 const eventually = (look) => expect.poll(look, { timeout: 60_000 });
 
@@ -121,18 +130,40 @@ onEachDatabase(
     test('two publishers that are killed at random lose and double nothing', async () => {
       const counted = [];
       await compare([deliver, nextNight], async (w) => {
-        const stopped = new AbortController();
-        const onProgress = (activity) => activity.startsWith('Publishing') && stopped.abort();
-        const alone = { ...w.db, connections: 1 };
-        await expect(runLoad(alone, w.model, { folder: w.inbox, onProgress, signal: stopped.signal })).rejects.toThrow(
-          'aborted',
-        );
+        await stageOnly(w);
         const dbs = [0, 1].map((n) => withFaults(w.db, SEED + n + counted.length, (kind) => counted.push(kind)));
         await Promise.all(
           dbs.map((db, n) => despiteKills(() => publishAll(db, w.name, { stepRows, connections: 4 - n }))),
         );
       });
       expect(counted).toContain('killed in a transaction');
+    });
+
+    test('a lost lease stops every commit, and steps that run out of time together blame no input', async () => {
+      await compare([deliver], async (w) => {
+        await stageOnly(w);
+        const inFacts =
+          (act) =>
+          async (_, { phase }) =>
+            phase === 'facts' && act();
+        const lose = () => Promise.reject(new LeaseLostError('Lost.'));
+        await expect(publishAll(w.db, w.name, { stepRows, beforeCommit: inFacts(lose) })).rejects.toThrow('Lost.');
+        await w.expect('select amount from $.fact_orders union all select amount from $.fact_copies', '');
+
+        const time = new AbortController();
+        const expire = () => (time.abort(), time.signal.throwIfAborted());
+        const { overran } = await publishStep(w.db, w.name, {
+          stepRows,
+          deadline: time.signal,
+          beforeCommit: inFacts(expire),
+        });
+        expect(overran).toBe('side by side');
+        await publishStep(w.db, w.name, { stepRows, overran });
+        const targets = [];
+        await publishStep(w.db, w.name, { stepRows, onStep: ({ target: name }) => targets.push(name) });
+        expect(targets).toEqual(['orders']);
+        await publishAll(w.db, w.name, { stepRows });
+      });
     });
 
     test('members and full batches are published while later files are read, and a copy is still the later file', async () => {

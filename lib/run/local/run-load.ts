@@ -231,6 +231,7 @@ async function stageAndPublish(run: Run, feeds: readonly Feed[], inputs: readonl
     request.onProgress?.(`Reading: ${rowsRead.toLocaleString('en')} rows`);
   };
   const threads = request.dryRun || !place.isFolder ? undefined : request.threads;
+  // Phases are listed in the order in which they are first timed.
   clock.lap('stage');
   const counted = new Set<string>();
   /** Notes a step, and returns the rows that it is the first of its phase and batch to handle. */

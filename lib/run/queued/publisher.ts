@@ -4,7 +4,7 @@ import { LeaseLostError, releaseLease, renewLease } from '../../ledger/lease.ts'
 import { utc } from '../../ledger/ledger-tables.ts';
 import { recordStepFailure } from '../../ledger/open-loads.ts';
 import { changeLedger, lockLedger, openStored, type StoredWarehouse } from '../../ledger/warehouse.ts';
-import { publishStep } from '../../publish/publish.ts';
+import { publishStep, type StepResult } from '../../publish/publish.ts';
 import type { Phase } from '../../publish/steps.ts';
 import { namesOf } from '../../schema/layout.ts';
 import { storable } from '../../staging/reject-log.ts';
@@ -13,7 +13,7 @@ import { lookupFeeds } from '../feeds.ts';
 import { announceHolds } from './announce-holds.ts';
 import { closeFinishedUploads } from './close-uploads.ts';
 import { finishCompleteLoads } from './finish-loads.ts';
-import { openIfMigrated, type Service } from './service.ts';
+import { type Details, openIfMigrated, type Service } from './service.ts';
 import { nextErrand } from './wake-publisher.ts';
 
 /** A run then hands over to a new one, because a workflow's history has a limit. */
@@ -62,7 +62,16 @@ async function act(
     await changeLedger(stored, (tx) => releaseLease(tx, ledger, lease));
     return { next: 'stop' };
   }
+  const about = ({ phase, target, parts }: StepResult): Details => ({
+    phase,
+    target,
+    loads: [...new Set(parts.map(({ load_id }) => load_id))],
+  });
   const step = await publishStep(db, model.name, {
+    onStep(each) {
+      if (each.parts.length > 0 && !each.overran)
+        service.log('Took a step', { ...about(each), parts: each.parts.length });
+    },
     async beforeCommit(tx, { parts, problem }) {
       if (problem) await recordStepFailure(tx, ledger, parts, storable(problem));
       await renewLease(tx, ledger, lease);
@@ -71,12 +80,10 @@ async function act(
     timeUsed,
     overran,
   });
-  const { phase, target, parts } = step;
-  const loads = [...new Set(parts.map(({ load_id }) => load_id))];
-  if (parts.length > 0)
-    service.log(step.overran ? 'A step ran out of time' : 'Took a step', { phase, target, loads, parts: parts.length });
+  const { phase, parts } = step;
+  if (step.overran) service.log('A step ran out of time', { ...about(step), parts: parts.length });
   if (step.problem) {
-    service.log('Left a step out', { phase, target, loads, reason: step.problem });
+    service.log('Left a step out', { ...about(step), reason: step.problem });
     service.measure('FailedAfter', 1);
   }
   if (phase !== 'finish') return { next: step.next ?? 'announce', overran: step.overran };
