@@ -13,27 +13,40 @@ export interface Surveyed {
 }
 
 /** These head a column of the thing's numbers as often as one of its amounts. */
-const MAY_IDENTIFY = /\b(line|invoice|order|account)$/;
+const isVague = (header: string): boolean => /\b(line|invoice|order|account)$|^number$/.test(wordsOf(header));
 const SHORTEST_CODE = 4;
+const LONG_CODE = 8;
 /** A workbook's number has 15 digits, so no later rate or formula is rounded in any way that shows. */
 const PLACES = 15;
 const WHOLE_DIGITS = 13;
 const MOST_DIGITS = 38;
 
-function isNamedCode({ header, seen: { digits } }: Surveyed): boolean {
-  if (MAY_IDENTIFY.test(wordsOf(header))) return digits.width > 0 && !digits.hasCents;
-  return namesIdentifier(header) && digits.isBare && (digits.width > 0 || !digits.hasCents);
+/** Codes are handed out in turn, or are long and all of one width, where amounts scatter. */
+function isIssued({ digits, filled }: ColumnSurvey): boolean {
+  const { least, most, isRound } = digits.range;
+  if (!digits.isBare || digits.hasFraction || isRound || least === most) return false;
+  const isSerial = most - least + 1 === filled && filled >= 10;
+  return isSerial || digits.width >= LONG_CODE || (least >= 1000 && most - least < Math.max(least / 20, 2 * filled));
 }
 
-/** Codes are of one width, or come first, and stand before their names and their amounts. */
+function isNamedCode({ header, seen: { digits } }: Surveyed): boolean {
+  return namesIdentifier(header) && !isVague(header) && digits.isBare && (digits.width > 0 || !digits.hasCents);
+}
+
+/** A table's only numbers may be its amounts, whatever they look like, and a dimension would overwrite those. */
 function isPlacedAsCode(columns: readonly Surveyed[], i: number, roles: readonly Role[]): boolean {
-  const { digits } = columns[i]!.seen;
-  const isFollowed = columns.slice(i + 1).some((column) => column.kind === 'number' && !isNamedCode(column));
+  const { header, seen } = columns[i]!;
+  const { digits } = seen;
   if (!digits.isBare || digits.hasCents) return false;
+  const isFollowed = columns.slice(i + 1).some((column) => column.kind === 'number' && !isNamedCode(column));
+  const isBeside = i === 0 || isFollowed || roles.includes('amount');
+  if (isVague(header) && (isIssued(seen) || (digits.width > 0 && isBeside))) return true;
   if (digits.twins && (i === 0 || digits.width > 1)) return isFollowed || roles.includes('amount');
+  // Codes stand before the amounts, and mostly first or before their names.
   const next = columns[i + 1];
   const leads = i === 0 || (next?.kind === null && next.seen.filled > 0);
-  return digits.width >= SHORTEST_CODE && leads && isFollowed && !roles.includes('amount');
+  const looksLikeCode = (seen.filled > 2 && isIssued(seen)) || (digits.width >= SHORTEST_CODE && leads);
+  return looksLikeCode && isFollowed && !roles.includes('amount');
 }
 
 export function rolesOf(columns: readonly Surveyed[]): Role[] {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { workbook } from '../files/fixtures.ts';
-import { withFirstModels } from './support.ts';
+import { init, withFirstModels } from './support.ts';
 
 withFirstModels("a first model takes next month's file", (load) => {
   async function twoMonths(header, first, second, others = {}) {
@@ -53,6 +53,22 @@ withFirstModels("a first model takes next month's file", (load) => {
     const column = header.includes('Konto') ? 'konto' : 'gl_code';
     const codes = await warehouse.db.query(`select ${column} as code from ${warehouse.name}.fact_rows`);
     expect(codes.map(({ code }) => code)).toEqual(expect.arrayContaining(['4000.1', '4000.10']));
+  });
+
+  test.each([
+    ['handed out in turn', [100231, 100877, 100412]],
+    ['long and of one width', [40063813, 73513537, 96385074]],
+    ['a count of the rows', [1, 2, 3, 4, 5, 6, 7, 8, 9, 10]],
+  ])('of codes under a header that says nothing, which are %s', async (_, codes) => {
+    const rows = codes.map((code, i) => `2024-01-1${i},${code},${1001 + i}`).join('\n');
+    const { feeds } = await init({ 'rows/1.csv': `Datum,Beleg,Wert\n${rows}` });
+    const { beleg, wert } = feeds.rows.columns;
+    expect([beleg, wert]).toEqual([expect.stringMatching(/^(text|int)/), expect.stringMatching(/^decimal/)]);
+  });
+
+  test('of amounts under a header that might be that of a code', async () => {
+    const warehouse = await twoMonths('Client ID,Name,Invoice', 'C1,Ann,120\nC2,Bob,345', 'C1,Ann,40.5');
+    await warehouse.expect('select sum(invoice) from $.fact_rows', '505.5');
   });
 
   test('of rates with more places, and of counts with fractions', async () => {

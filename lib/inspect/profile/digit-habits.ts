@@ -22,6 +22,10 @@ export class DigitHabits {
     return this.isBare && least === most ? most! : 0;
   }
 
+  get range(): { least: number; most: number; isRound: boolean } {
+    return { least: this.#least, most: this.#most, isRound: this.#isRound };
+  }
+
   get isSmallAndWhole(): boolean {
     return this.isBare && !this.hasFraction && this.#most < 100;
   }
