@@ -42,7 +42,8 @@ export class PartReader {
   readonly #shape: StageShape;
   readonly #checks: readonly (readonly KeyCheck[])[];
   readonly #plain: readonly number[];
-  readonly #keyFunctions: readonly KeyFunction[];
+  /** They remember which members they have mentioned. */
+  keyFunctions: readonly KeyFunction[];
   /** By branch and then staged key: whether a target of that branch has that reference. */
   readonly #mentions: readonly (readonly boolean[])[];
   readonly #keyPlaces: readonly { place: number; span: KeySpan }[];
@@ -80,7 +81,7 @@ export class PartReader {
     this.#shape = shape;
     this.#checks = keyChecks(layout, shape, tables);
     this.#plain = shape.plain.map(({ name }) => names.indexOf(name));
-    this.#keyFunctions = compileKeys(layout, shape);
+    this.keyFunctions = compileKeys(layout, shape);
     this.#mentions = shape.feed.branches.map((_, branch) => {
       const targets = shape.targets.filter((target) => takesBranch(target, shape.feed, branch));
       const used = new Set(
@@ -140,8 +141,8 @@ export class PartReader {
       row[next++] = branch;
       for (const place of this.#plain) row[next++] = values[place]!;
       const mentioning = branch >= 0 ? this.#mentions[branch]! : null;
-      for (let k = 0; k < this.#keyFunctions.length; k++)
-        row[next++] = this.#keyFunctions[k]!(values, mentioning?.[k] ? mention : null);
+      for (let k = 0; k < this.keyFunctions.length; k++)
+        row[next++] = this.keyFunctions[k]!(values, mentioning?.[k] ? mention : null);
       if (this.#shape.tracksUnknown) row[next] = unknown;
       for (const { place, span } of this.#keyPlaces) span.add(row[place]!);
       this.#members?.sampler.add(hashOf(String(row[this.#members.place])));

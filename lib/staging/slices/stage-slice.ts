@@ -24,15 +24,18 @@ export interface Findings {
   readonly uses: readonly (Pick<Use, 'dimension' | 'is_found'> & { readonly pieces: readonly string[] })[];
 }
 
+/** The slice that this thread or worker committed last. A later one of that cut need not mention its members again. */
+const lastStaged = new WeakMap<Warehouse, SliceId & Pick<PartReader, 'keyFunctions'>>();
+
 /** The rows and the findings commit together, so a repeated call does no harm. */
 export async function stageSlice(warehouse: Warehouse, id: SliceId, options: SliceOptions): Promise<void> {
   const { db, ledger } = warehouse;
   const { readSlice } = await import('../../sources/files/delimited/slices.ts');
-  await db.transaction(async (tx) => {
+  const keyFunctions = await db.transaction(async (tx) => {
     await tx.lock(`${id.table}.${id.number}`);
     const cut = await openCut(tx, warehouse, id);
     const slice = await readSliceRow<Slice>(tx, ledger, id, 'given');
-    if (!cut || !slice || (await readSliceRow(tx, ledger, id, 'found'))) return;
+    if (!cut || !slice || (await readSliceRow(tx, ledger, id, 'found'))) return null;
 
     const habits: [string, string][] = [];
     const staging = await beginStaging(tx, warehouse, cut.staged, [cut.part], {
@@ -41,6 +44,9 @@ export async function stageSlice(warehouse: Warehouse, id: SliceId, options: Sli
       onHabit: (topic, habit) => habits.push([topic, habit]),
     });
     const { reader, lookups } = staging.inputs[0]!;
+    const last = lastStaged.get(warehouse);
+    lastStaged.delete(warehouse);
+    if (last?.table === id.table && last.number < id.number) reader.keyFunctions = last.keyFunctions;
     reader.fingerprint.hashes = [];
     // Which reasons are listed depends on the slices before.
     reader.rejects.mostReasons = Infinity;
@@ -59,5 +65,7 @@ export async function stageSlice(warehouse: Warehouse, id: SliceId, options: Sli
         .map(({ dimension, is_found, keys }) => ({ dimension, is_found, pieces: keys.pieces() })),
     };
     await finishSlice(tx, ledger, id, findings);
+    return reader.keyFunctions;
   });
+  if (keyFunctions) lastStaged.set(warehouse, { ...id, keyFunctions });
 }
