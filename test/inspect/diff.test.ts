@@ -120,6 +120,23 @@ describe('diff', () => {
     await fc.assert(property, { seed: 3, numRuns: 60 });
   });
 
+  test('counts the rows past its limit without reporting them', async () => {
+    const { rows, ...summary } = await compare(OLD, NEW, { groups: [{ name: 'money', columns: ['price'] }] });
+    expect(await compare(OLD, NEW, { groups: [{ name: 'money', columns: ['price'] }], limit: 1 })).toEqual({
+      ...summary,
+      warnings: expect.any(Array),
+      rows: rows.slice(0, 1),
+    });
+  });
+
+  test('judges a column by all its rows, however unlike the first they are', async () => {
+    const side = (early, late) =>
+      csv([['id', 'v'], ...Array.from({ length: 5000 }, (_, id) => [id, id < 2000 ? early : late])]);
+    expect(await compare(side('1.10', 'word'), side('1.1', 'word'))).toMatchObject({ updated: 2000 });
+    expect(await compare(side('', '1.10'), side('', '1.1'))).toMatchObject({ same: true });
+    expect(await compare(side('1,234', 'word'), side('1234', 'word'))).toMatchObject({ updated: 2000 });
+  });
+
   test('exits with 0 for the same rows, 1 for a difference and 2 for any failure', async () => {
     const cwd = folderOf({ 'a.csv': OLD, 'b.csv': NEW, 'c.csv': Buffer.from('%PDF-1.4') });
     const run = (other, ...more) => runCli(['diff', 'a.csv', other, '--key', 'id', ...more], { cwd });

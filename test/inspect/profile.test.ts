@@ -2,11 +2,14 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { createConverter, Unfit } from '../../lib/flow/convert.ts';
+import { ColumnProfiler } from '../../lib/inspect/profile/column-profile.ts';
 import { DateHistogram, NumberHistogram } from '../../lib/inspect/profile/histogram.ts';
 import { Inputs } from '../../lib/inspect/profile/inputs.ts';
 import { KeyFinder } from '../../lib/inspect/profile/key-finder.ts';
 import { profile } from '../../lib/inspect/profile/profile.ts';
 import { inputSubject } from '../../lib/inspect/profile/subjects.ts';
+import { ColumnSurvey } from '../../lib/inspect/profile/survey.ts';
 import { Tally } from '../../lib/inspect/profile/tally.ts';
 import { inBrowser } from '../support/browser.ts';
 import { onEachDatabase } from '../support/databases.ts';
@@ -45,6 +48,64 @@ describe('profile', () => {
     expect(day.histogram.bins[0]).toEqual({ from: '2024-01', below: '2024-02', count: 17 });
     expect(note).toMatchObject({ nullRatio: 0.25, blankRatio: 0.25 });
     expect(note.patterns).toContainEqual({ value: 'AA-999', count: 25 });
+  });
+
+  test('takes its types from all the rows, however unlike the first they are', async () => {
+    const endingWith = async (last) => {
+      const { columns } = await profileOf(
+        csv([['n', 'label'], ...Array.from({ length: 5000 }, (_, i) => [i, 'x']), last]),
+      );
+      return columns.map(({ type, values, max }) => [type, values, max]);
+    };
+    expect(await endingWith([1, 'y'.repeat(30)])).toEqual([
+      ['int', 5001, 4999],
+      ['text(100)', 5001, 'y'.repeat(30)],
+    ]);
+    expect(await endingWith([5000.5, 'x'])).toEqual([
+      ['decimal(19,4)', 5001, '5000.5'],
+      ['text(20)', 5001, 'x'],
+    ]);
+  });
+
+  test('finds the same whether or not it remembers the cells that repeat', () => {
+    const day = { kind: 'date', iso: '2024-01-31T00:00:00' };
+    const texts = [
+      '',
+      ' ',
+      '0',
+      '1',
+      '007',
+      '20240131',
+      '1.5',
+      '1.50',
+      '1,5',
+      '1.234',
+      'n/a',
+      'yes',
+      'Leeds',
+      '03/04/2024',
+    ];
+    const kinds = fc.subarray([...texts, null, 1, 2.5, 45_000, true, day], { minLength: 1, maxLength: 4 });
+    const run = fc.tuple(kinds, fc.integer({ min: 1, max: 300 }));
+    const runs = fc.array(run, { maxLength: 4 });
+    const property = fc.property(runs, fc.nat(8), fc.constantFrom(2, 100), (stretches, room, tallyRoom) => {
+      const cells = stretches.flatMap(([some, length]) => Array.from({ length }, (_, i) => some[i % some.length]));
+      const findings = (cellRoom) => {
+        const reading = { locale: null, timeZone: 'UTC' };
+        const type = { kind: 'decimal', precision: 19, scale: 4 };
+        const [seen, convert] = [new ColumnSurvey(), createConverter(type, reading)];
+        const profiler = new ColumnProfiler('c', type, tallyRoom, cellRoom);
+        seen.startInput(reading, String, cellRoom);
+        for (const [row, cell] of cells.entries()) {
+          const value = convert(cell);
+          seen.add(cell, row);
+          profiler.add(cell, value instanceof Unfit ? undefined : value);
+        }
+        return [seen, profiler.result(false)];
+      };
+      expect(findings(room)).toEqual(findings(0));
+    });
+    fc.assert(property, { seed: 5, numRuns: 200 });
   });
 
   test('keeps a range exact, and takes a file with no rows', async () => {

@@ -31,6 +31,7 @@ const OPTIONS = {
   ignoreCase: aFlag,
   keepSpaces: aFlag,
   all: aFlag,
+  limit: z.number().int().min(0).optional(),
   locale: aText,
   oldLocale: aText,
   newLocale: aText,
@@ -48,7 +49,7 @@ export function diff(session: Session, old: string, now: string, options: DiffOp
   return session.withSources(async (sources) => {
     const inputs = new Inputs(sources, () => session.existingDatabase());
     const sides = [await inputs.open(old, options), await inputs.open(now, options)] as const;
-    return compare(...sides, { ...options, oldLocale, newLocale }, async (row) => {
+    return compare(...sides, { ...options, oldLocale, newLocale, ...(!onRow && { limit: 0 }) }, async (row) => {
       await onRow?.(row);
     });
   });

@@ -78,7 +78,7 @@ async function compare(old: string, now: string, options: Options): Promise<void
   let unwritten = '{"rows": [';
   async function onRow(row: RowDiff): Promise<void> {
     if (json) unwritten += `${reported > 0 ? ',' : ''}\n${JSON.stringify(row)}`;
-    else if (reported < limit) listed.push(row);
+    else listed.push(row);
     reported++;
     if (unwritten.length < 65_536) return;
     await write(unwritten);
@@ -86,11 +86,13 @@ async function compare(old: string, now: string, options: Options): Promise<void
   }
 
   const summary = await withWarehouse({ model, db }, (warehouse) =>
-    warehouse.diff(old, now, { ...choices, groups, onRow }),
+    warehouse.diff(old, now, { ...choices, groups, onRow, limit: json ? undefined : limit }),
   );
   for (const warning of summary.warnings) console.error(`Warning: ${printable(warning)}`);
+  const { unchanged, updated, deleted } = summary;
+  const unlisted = updated + deleted + summary.new + (options.all ? unchanged : 0) - listed.length;
   if (json) console.log(`${unwritten}\n],\n"summary": ${JSON.stringify(summary, null, 2)}}`);
-  else console.log(describe(summary, listed, reported - listed.length));
+  else console.log(describe(summary, listed, unlisted));
   process.exitCode = summary.same ? 0 : 1;
 }
 

@@ -50,6 +50,7 @@ const FORMS: Partial<Record<SourceKind, Form>> = {
   version: 'binary',
 };
 const CLOCK = /^0*(\d+):(\d\d)(?::(\d\d)(?:\.(\d+))?)?$/;
+const MIDNIGHT = 'T00:00:00';
 export const AS_TEXT: Rule = { form: 'text', rounded: false };
 
 export function declaredNature({ kind, type }: SourceColumn): Nature {
@@ -60,12 +61,12 @@ export function declaredNature({ kind, type }: SourceColumn): Nature {
 export function surveyedNature(seen: ColumnSurvey, header: string, locale: string | null): Nature {
   // Cells that don't convert are compared as text, so half of them are enough.
   const kind = kindOf(seen, header, 0.5);
-  const typed = seen.native > 0;
+  const typed = seen.hasNative;
   // As codes, `F` and `N` differ.
   if (kind === 'boolean' && !seen.spellsTruth) return { form: 'text', typed: false };
   const [currency] = seen.currencies;
   if (kind) return { form: kind, typed, currency, doubt: locale ? undefined : seen.evidence[kind].doubt };
-  return { form: seen.filled === 0 ? null : seen.times > 0 ? 'time' : 'text', typed: seen.times > 0 };
+  return { form: seen.filled === 0 ? null : seen.hasClocks ? 'time' : 'text', typed: seen.hasClocks };
 }
 
 export function ruleFor(title: string, sides: readonly [Nature, Nature]): Rule {
@@ -122,7 +123,8 @@ export function speller({ form, rounded }: Rule, { float }: Nature, reading: Rea
     if (form === 'number' && isCode(cell)) return asText(cell);
     const value = convert(cell);
     if (value === null || value instanceof Unfit) return asText(cell);
-    if (form === 'date') return (value as string).replace(/T00:00:00$/, '');
+    if (form === 'date')
+      return (value as string).endsWith(MIDNIGHT) ? (value as string).slice(0, -MIDNIGHT.length) : (value as string);
     // A whole number that lost digits to a float has changed.
     const rounds = rounded && form === 'number' && (value as string).includes('.');
     return rounds ? significantDigits(Number(value)) : String(value);

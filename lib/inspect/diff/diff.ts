@@ -1,10 +1,11 @@
+import { isDeepStrictEqual } from 'node:util';
+import { InputError, UsageError } from '../../errors.ts';
 import type { Input } from '../profile/inputs.ts';
 import { counted } from '../../render/wording.ts';
 import { type ColumnChoices, pairColumns, type Pairing } from './columns.ts';
 import { AS_TEXT, ruleFor } from './comparable.ts';
 import { type Match, matchRows } from './match-rows.ts';
-import { openSide, readLine, writeLines } from './side.ts';
-import { SortedLines } from './sorted-lines.ts';
+import { guessSide, type LineRecipe, LineWriter, readLine, type Side, surveySide } from './side.ts';
 
 export interface DiffOptions extends ColumnChoices {
   readonly ignoreCase?: boolean;
@@ -14,6 +15,8 @@ export interface DiffOptions extends ColumnChoices {
   readonly timeZone?: string;
   /** Report the unchanged rows too. */
   readonly all?: boolean;
+  /** Report only so many rows. The rest are just counted, which is much quicker. */
+  readonly limit?: number;
   /** How many characters of each side are sorted in memory. */
   readonly room?: number;
 }
@@ -51,15 +54,14 @@ export interface DiffSummary extends Record<Status, number> {
 
 type Report = (row: RowDiff) => void | Promise<void>;
 
-/** Reads both inputs to their ends before it reports any row. */
-export async function diff(
-  oldInput: Input,
-  newInput: Input,
-  options: DiffOptions,
-  report: Report,
-): Promise<DiffSummary> {
-  const old = await openSide(oldInput, options.oldLocale ?? null);
-  const now = await openSide(newInput, options.newLocale ?? null);
+/** How two sides are compared. */
+interface Plan {
+  readonly pairing: Pairing;
+  readonly recipes: readonly LineRecipe[];
+  readonly warnings: readonly string[];
+}
+
+function planFor(old: Side, now: Side, options: DiffOptions): Plan {
   const pairing = pairColumns([old.headings, now.headings], options);
   const { key, compared, ignored, onlyOld, onlyNew } = pairing;
   const pairs = [...key, ...compared, ...ignored];
@@ -68,10 +70,13 @@ export async function diff(
     asText || i >= comparedEnd ? AS_TEXT : ruleFor(title, [old.natures[positions[0]]!, now.natures[positions[1]]!]),
   );
   const { ignoreCase = false, keepSpaces = false, timeZone = 'UTC' } = options;
-  const settings = { keyEnd: key.length, comparedEnd, ignoreCase, keepSpaces, timeZone };
+  const recipes = [0, 1].map((s) => {
+    const columns = pairs.map(({ positions }, i) => ({ position: positions[s]!, rule: rules[i]! }));
+    return { columns, keyEnd: key.length, comparedEnd, ignoreCase, keepSpaces, timeZone };
+  });
   const warnings = [
-    ...(onlyOld.length > 0 ? [`Only ${oldInput.label} has these columns: ${onlyOld.join(', ')}.`] : []),
-    ...(onlyNew.length > 0 ? [`Only ${newInput.label} has these columns: ${onlyNew.join(', ')}.`] : []),
+    ...(onlyOld.length > 0 ? [`Only ${old.input.label} has these columns: ${onlyOld.join(', ')}.`] : []),
+    ...(onlyNew.length > 0 ? [`Only ${now.input.label} has these columns: ${onlyNew.join(', ')}.`] : []),
     ...pairs
       .filter(
         ({ asText, positions: [a, b] }, i) =>
@@ -80,14 +85,71 @@ export async function diff(
       .map(({ title }) => `${title} was compared as text. Give --locale to compare what its values mean.`),
     ...(compared.length === 0 ? ['Only the keys were compared.'] : []),
   ];
+  return { pairing, recipes, warnings };
+}
 
-  const sorted = [new SortedLines(options.room), new SortedLines(options.room)] as const;
+/** What a guess runs into may not be so, and is met again if it is. */
+function unlessRefused<Result>(work: () => Result, otherwise = (): void => {}): Result | undefined {
   try {
-    for (const [s, side] of [old, now].entries()) {
-      const columns = pairs.map(({ positions }, i) => ({ position: positions[s]!, rule: rules[i]! }));
-      warnings.push(...(await writeLines(side, { ...settings, columns }, sorted[s]!)));
-    }
-    const counts = await classify(matchRows(...sorted), pairing, options, report);
+    return work();
+  } catch (error) {
+    if (!(error instanceof UsageError || error instanceof InputError)) throw error;
+    return void otherwise();
+  }
+}
+
+/**
+ * Fills `writers`, which the caller closes. A file's lines are written while it is surveyed, by the plan that the
+ * first rows suggest. It is read again only if the whole of both sides calls for another.
+ */
+async function sortSides(
+  guessed: readonly [Side, Side],
+  options: DiffOptions,
+  writers: (LineWriter | undefined)[],
+): Promise<Plan> {
+  const guess = unlessRefused(() => planFor(...guessed, options));
+  const discard = (s: number): void => {
+    writers[s]?.lines.close();
+    writers[s] = undefined;
+  };
+  const sides: Side[] = [];
+  for (const [s, side] of guessed.entries()) {
+    if (guess && !side.input.table) writers[s] = new LineWriter(side, guess.recipes[s]!, options.room);
+    sides[s] = await surveySide(side, (batch) => {
+      unlessRefused(
+        () => writers[s]?.add(batch),
+        () => discard(s),
+      );
+    });
+  }
+
+  const plan = planFor(sides[0]!, sides[1]!, options);
+  for (const [s, side] of sides.entries()) {
+    if (isDeepStrictEqual(writers[s]?.recipe, plan.recipes[s])) continue;
+    discard(s);
+    const writer = (writers[s] = new LineWriter(side, plan.recipes[s]!, options.room));
+    for await (const batch of side.input.read()) writer.add(batch);
+  }
+  return plan;
+}
+
+/** Reads both inputs to their ends before it reports any row. */
+export async function diff(
+  oldInput: Input,
+  newInput: Input,
+  options: DiffOptions,
+  report: Report,
+): Promise<DiffSummary> {
+  const guessed = [
+    await guessSide(oldInput, options.oldLocale ?? null),
+    await guessSide(newInput, options.newLocale ?? null),
+  ] as const;
+  const writers: (LineWriter | undefined)[] = [];
+  try {
+    const plan = await sortSides(guessed, options, writers);
+    const [old, now] = writers as [LineWriter, LineWriter];
+    const warnings = [...plan.warnings, ...old.warnings, ...now.warnings];
+    const counts = await classify(matchRows(old.lines, now.lines), plan.pairing, options, report);
     const { unchanged, updated, deleted, repeatedKeys, nullKeys } = counts;
     if (repeatedKeys > 0) {
       warnings.push(
@@ -98,21 +160,24 @@ export async function diff(
     if (nullKeys > 0) warnings.push(`NULL is part of ${counted(nullKeys, 'key')}. There it matches only NULL.`);
     const [oldRows, newRows] = [unchanged + updated + deleted, unchanged + updated + counts.new];
     const same = updated + deleted + counts.new === 0;
+    const { onlyOld, onlyNew } = plan.pairing;
     return { same, oldRows, newRows, ...counts, onlyOld, onlyNew, warnings };
   } finally {
-    for (const lines of sorted) lines.close();
+    for (const writer of writers) writer?.lines.close();
   }
 }
 
 async function classify(
   matches: Iterable<Match>,
   pairing: Pairing,
-  { all, ignoreCase = false }: DiffOptions,
+  { all, ignoreCase = false, limit = Infinity }: DiffOptions,
   report: Report,
 ): Promise<Pick<DiffSummary, Status | 'groups' | 'columns' | 'repeatedKeys' | 'nullKeys'>> {
   const counts = { unchanged: 0, new: 0, deleted: 0, updated: 0, repeatedKeys: 0, nullKeys: 0 };
   const groups = new Map(pairing.groups.map(({ name }) => [name, 0]));
   const columns = new Map(pairing.compared.map(({ title }) => [title, 0]));
+  const describe = rowDescriber(pairing, ignoreCase);
+  let reported = 0;
   for (const match of matches) {
     const { old, new: now, first } = match;
     const status = !old ? 'new' : !now ? 'deleted' : old.content === now.content ? 'unchanged' : 'updated';
@@ -120,36 +185,49 @@ async function classify(
     const { key } = (old ?? now)!;
     if (first && match.repeated) counts.repeatedKeys++;
     if (first && key.includes('null') && (JSON.parse(key) as unknown[]).includes(null)) counts.nullKeys++;
-    if (status === 'unchanged' && !all) continue;
-    const row = describeRow(match, status, pairing, ignoreCase);
+    const isReported = reported < limit && (all || status !== 'unchanged');
+    if (!isReported && status !== 'updated') continue;
+    const row = describe(match, status);
     if (row.group !== null) groups.set(row.group, groups.get(row.group)! + 1);
     for (const { column } of row.changes) columns.set(column, columns.get(column)! + 1);
+    if (!isReported) continue;
+    reported++;
     await report(row);
   }
   const changed = [...columns].filter(([, rows]) => rows > 0);
   return { ...counts, groups: Object.fromEntries(groups), columns: Object.fromEntries(changed) };
 }
 
-function describeRow(match: Match, status: Status, pairing: Pairing, ignoreCase: boolean): RowDiff {
+function rowDescriber(pairing: Pairing, ignoreCase: boolean): (match: Match, status: Status) => RowDiff {
   const { key, compared, ignored, groups } = pairing;
-  const [old, now] = [match.old, match.new].map((line) => line && readLine(line, ignoreCase));
-  const entries = [...key, ...compared, ...ignored].map((pair, i) => {
-    const from = 'keepsOld' in pair && pair.keepsOld ? (old ?? now) : (now ?? old);
-    return [pair.title, from!.values[i] ?? null] as const;
-  });
-  const changes = compared.flatMap(({ title: column }, nth) => {
-    const i = key.length + nth;
-    if (!old || !now || old.compared[i] === now.compared[i]) return [];
-    return [{ column, old: old.values[i] ?? null, new: now.values[i] ?? null }];
-  });
-  return {
-    status,
-    key: Object.fromEntries(entries.slice(0, key.length)),
-    repeatedKey: match.repeated,
-    oldRow: old?.row ?? null,
-    newRow: now?.row ?? null,
-    group: groups.find(({ titles }) => changes.some(({ column }) => titles.includes(column)))?.name ?? null,
-    changes,
-    values: Object.fromEntries(entries),
+  const titles = [...key, ...compared, ...ignored].map(({ title }) => title);
+  const keepsOld = [...[...key, ...compared].map(() => false), ...ignored.map((pair) => pair.keepsOld)];
+  // Copying an object is far quicker than building one, and keeps a column that is called `__proto__`.
+  const blank = (count: number): Values => Object.fromEntries(titles.slice(0, count).map((title) => [title, null]));
+  const [blankKey, blankValues] = [blank(key.length), blank(titles.length)];
+
+  return (match, status) => {
+    const old = match.old && readLine(match.old, ignoreCase);
+    const now = match.new && readLine(match.new, ignoreCase);
+    const keyValues = { ...blankKey };
+    const values = { ...blankValues };
+    const changes: RowDiff['changes'][number][] = [];
+    titles.forEach((column, i) => {
+      values[column] = (keepsOld[i] ? (old ?? now) : (now ?? old))!.values[i] ?? null;
+      if (i < key.length) keyValues[column] = values[column];
+      else if (old && now && old.compared[i] !== now.compared[i]) {
+        changes.push({ column, old: old.values[i] ?? null, new: now.values[i] ?? null });
+      }
+    });
+    return {
+      status,
+      key: keyValues,
+      repeatedKey: match.repeated,
+      oldRow: old?.row ?? null,
+      newRow: now?.row ?? null,
+      group: groups.find((group) => changes.some(({ column }) => group.titles.includes(column)))?.name ?? null,
+      changes,
+      values,
+    };
   };
 }

@@ -14,6 +14,12 @@ export interface Line {
   readonly rest: string;
 }
 
+function partsOf(line: string): Line {
+  const keyEnd = line.indexOf('\t');
+  const contentEnd = line.indexOf('\t', keyEnd + 1);
+  return { key: line.slice(0, keyEnd), content: line.slice(keyEnd + 1, contentEnd), rest: line.slice(contentEnd + 1) };
+}
+
 class Cursor {
   line: Line | null = null;
   following: Line | null = null;
@@ -26,10 +32,10 @@ class Cursor {
   }
 
   take(): Line | null {
-    const [taken, next] = [this.line, this.#lines.next()];
-    const [key, content, rest] = next.done ? [] : next.value.split('\t');
+    const taken = this.line;
+    const next = this.#lines.next();
     this.line = this.following;
-    this.following = next.done ? null : { key: key!, content: content!, rest: rest! };
+    this.following = next.done ? null : partsOf(next.value);
     return taken;
   }
 

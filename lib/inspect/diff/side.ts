@@ -2,15 +2,15 @@
 import { InputError } from '../../errors.ts';
 import { foldCase } from '../../model/match.ts';
 import { MATCH, PART } from '../../schema/columns.ts';
-import type { Cell, Grid } from '../../sources/records.ts';
+import type { Cell, Grid, RecordBatch, SourceRecord } from '../../sources/records.ts';
 import { type Input, placeOf, titleOf } from '../profile/inputs.ts';
-import { firstBatch, unreadSheets } from '../profile/subjects.ts';
-import { readingOf, survey } from '../profile/survey.ts';
+import { unreadSheets } from '../profile/subjects.ts';
+import { type ColumnSurvey, glance, readingOf, surveying } from '../profile/survey.ts';
 import { passedOverOf } from '../profile/words.ts';
 import type { Heading } from './columns.ts';
-import { declaredNature, type Nature, type Rule, speller, surveyedNature } from './comparable.ts';
+import { declaredNature, type Nature, type Rule, type Speller, speller, surveyedNature } from './comparable.ts';
 import type { Line } from './match-rows.ts';
-import type { SortedLines } from './sorted-lines.ts';
+import { SortedLines } from './sorted-lines.ts';
 
 export interface Side {
   readonly input: Input;
@@ -30,6 +30,8 @@ export interface LineRecipe {
   readonly timeZone: string;
 }
 
+type Spelt = (string | null)[];
+
 export interface SideRow {
   readonly row: number;
   /** As they are shown, and as they are compared. The second stops before the ignored columns. */
@@ -37,12 +39,10 @@ export interface SideRow {
   readonly compared: readonly (string | null)[];
 }
 
-export async function openSide(input: Input, locale: string | null): Promise<Side> {
-  const { grid } = await firstBatch(input.read());
+function sideOf(input: Input, locale: string | null, grid: Grid, seen: readonly ColumnSurvey[]): Side {
   const { header } = grid;
   const natures =
-    input.table?.columns.map(declaredNature) ??
-    (await survey(input.read(), locale, input.label)).map((seen, i) => surveyedNature(seen, header[i]!, locale));
+    input.table?.columns.map(declaredNature) ?? seen.map((column, i) => surveyedNature(column, header[i]!, locale));
   const isOurs = input.table && (header.includes(MATCH) || header.includes(PART));
   const headings = header.flatMap((text, position) => {
     const isNothing = text.trim() === '' && natures[position]!.form === null;
@@ -51,41 +51,80 @@ export async function openSide(input: Input, locale: string | null): Promise<Sid
   return { input, locale, grid, headings, natures };
 }
 
-/** Returns what the user should know about how the side was read. */
-export async function writeLines(side: Side, recipe: LineRecipe, lines: SortedLines): Promise<string[]> {
-  const { input, natures } = side;
-  const { columns, keyEnd, comparedEnd } = recipe;
-  const reading = readingOf(side.grid, side.locale, recipe.timeZone);
-  const spellers = columns.map(({ position, rule }) => speller(rule, natures[position]!, reading, recipe.keepSpaces));
-  const passedOver: Record<string, number> = {};
+/** A table as it is declared, or a file as its first rows suggest. */
+export async function guessSide(input: Input, locale: string | null): Promise<Side> {
+  const { grid, seen } = await glance(input, locale);
+  return sideOf(input, locale, grid, seen);
+}
 
-  for await (const { grid, records, passedOver: more = {} } of input.read()) {
-    for (const [what, rows] of Object.entries(more)) {
-      if (what !== 'empty') passedOver[what] = (passedOver[what] ?? 0) + rows;
-    }
-    for (const { row, cells, fault } of records) {
-      if (fault !== undefined) throw new InputError(`${input.label} ${placeOf(grid, -1, row)}: ${fault}`);
-      const values = columns.map(({ position }, i) => {
-        if (i < comparedEnd && isUncalculated(cells[position])) {
-          const place = `${input.label} ${placeOf(grid, position, row)}`;
-          throw new InputError(`${place} is a formula with no stored result. Open the workbook in Excel and save it.`);
-        }
-        return spellers[i]!(cells[position]);
-      });
-      const compared = recipe.ignoreCase ? values.map((value) => value && foldCase(value)) : values;
-      const rest = [row, ...values.slice(recipe.ignoreCase ? 0 : comparedEnd)];
-      const parts = [compared.slice(0, keyEnd), compared.slice(keyEnd, comparedEnd), rest];
-      lines.add(parts.map((part) => JSON.stringify(part)).join('\t'));
-    }
+/** Reads a file to its end for what its columns truly are. A table is not read. */
+export async function surveySide(side: Side, onBatch: (batch: RecordBatch) => void): Promise<Side> {
+  const { input, locale, grid } = side;
+  if (input.table) return side;
+  const seen: ColumnSurvey[] = [];
+  for await (const batch of surveying(input.read(), locale, input.label, seen)) onBatch(batch);
+  return sideOf(input, locale, grid, seen);
+}
+
+/** Turns a side's rows into sorted lines. */
+export class LineWriter {
+  readonly lines: SortedLines;
+  readonly recipe: LineRecipe;
+  readonly #side: Side;
+  readonly #spellers: readonly Speller[];
+  readonly #passedOver: Record<string, number> = {};
+
+  constructor(side: Side, recipe: LineRecipe, room?: number) {
+    const reading = readingOf(side.grid, side.locale, recipe.timeZone);
+    this.lines = new SortedLines(room);
+    this.recipe = recipe;
+    this.#side = side;
+    this.#spellers = recipe.columns.map(({ position, rule }) =>
+      speller(rule, side.natures[position]!, reading, recipe.keepSpaces),
+    );
   }
-  const passed = passedOverOf(passedOver);
-  return [...unreadSheets(input, side.grid.sheet), ...(passed ? [`Passed over in ${input.label}: ${passed}.`] : [])];
+
+  /** What the user should know about how the side was read. */
+  get warnings(): string[] {
+    const { input, grid } = this.#side;
+    const passed = passedOverOf(this.#passedOver);
+    return [...unreadSheets(input, grid.sheet), ...(passed ? [`Passed over in ${input.label}: ${passed}.`] : [])];
+  }
+
+  add({ grid, records, passedOver = {} }: RecordBatch): void {
+    for (const [what, rows] of Object.entries(passedOver)) {
+      if (what !== 'empty') this.#passedOver[what] = (this.#passedOver[what] ?? 0) + rows;
+    }
+    for (const record of records) this.lines.add(this.#lineOf(this.#valuesOf(grid, record), record.row));
+  }
+
+  #valuesOf(grid: Grid, { row, cells, fault }: SourceRecord): (string | null)[] {
+    const { label } = this.#side.input;
+    if (fault !== undefined) throw new InputError(`${label} ${placeOf(grid, -1, row)}: ${fault}`);
+    return this.recipe.columns.map(({ position }, i) => {
+      if (i < this.recipe.comparedEnd && isUncalculated(cells[position])) {
+        const place = `${label} ${placeOf(grid, position, row)}`;
+        throw new InputError(`${place} is a formula with no stored result. Open the workbook in Excel and save it.`);
+      }
+      return this.#spellers[i]!(cells[position]);
+    });
+  }
+
+  #lineOf(values: readonly (string | null)[], row: number): string {
+    const { keyEnd, comparedEnd, ignoreCase } = this.recipe;
+    const compared = ignoreCase ? values.map((value) => value && foldCase(value)) : values;
+    const others = values.slice(ignoreCase ? 0 : comparedEnd);
+    const rest = others.length > 0 ? JSON.stringify([row, ...others]) : `[${row}]`;
+    return [JSON.stringify(compared.slice(0, keyEnd)), JSON.stringify(compared.slice(keyEnd, comparedEnd)), rest].join(
+      '\t',
+    );
+  }
 }
 
 const isUncalculated = (cell: Cell | undefined): boolean => typeof cell === 'object' && cell?.kind === 'uncalculated';
 
 export function readLine({ key, content, rest }: Line, ignoreCase: boolean): SideRow {
-  const compared = [key, content].flatMap((part) => JSON.parse(part) as (string | null)[]);
-  const [row, ...others] = JSON.parse(rest) as [number, ...(string | null)[]];
-  return { row, compared, values: ignoreCase ? others : [...compared, ...others] };
+  const parts = JSON.parse(`[${key},${content},${rest}]`) as [Spelt, Spelt, [number, ...Spelt]];
+  const [compared, others] = [parts[0].concat(parts[1]), parts[2].slice(1) as Spelt];
+  return { row: parts[2][0], compared, values: ignoreCase ? others : compared.concat(others) };
 }

@@ -32,7 +32,7 @@ export function kindOf(column: ColumnSurvey, header: string, share = 1): Kind | 
   const { doubts } = column.evidence.date;
   const isCompactDay = column.wholeDigits === 8 && DAY.test(words);
   if (holds('date') && (column.plainDates + doubts > 0 || isCompactDay)) return 'date';
-  if (!holds('number') || column.codes > 0 || column.currencies.size > 1) return null;
+  if (!holds('number') || column.hasCodes || column.currencies.size > 1) return null;
   const isWhole = column.scale === 0 && !column.showsFraction;
   return isWhole && (column.wholeDigits > 18 || LABEL.test(words)) && !MEASURE.test(words) ? null : 'number';
 }

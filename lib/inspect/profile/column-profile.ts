@@ -2,6 +2,7 @@ import { type ColumnType, typeName, type Value } from '../../model/column-type.t
 import type { Cell } from '../../sources/records.ts';
 import { showCell } from '../../sources/show-cell.ts';
 import { type Bin, DateHistogram, NumberHistogram } from './histogram.ts';
+import { detached, KnownCells } from './known-cells.ts';
 import type { Example } from './survey.ts';
 import { type Frequent, shortened, Tally } from './tally.ts';
 
@@ -59,29 +60,40 @@ export class Failures {
   }
 }
 
+const symbolOf = (character: string): string =>
+  /\p{Lu}/u.test(character) ? 'A' : /\p{L}/u.test(character) ? 'a' : /\d/.test(character) ? '9' : character;
+
+const ASCII_SYMBOLS = Uint8Array.from({ length: 128 }, (_, code) => symbolOf(String.fromCharCode(code)).charCodeAt(0));
+
 /** `AB-12x` is `AA-99a`. */
 function patternOf(text: string): string {
-  let pattern = '';
-  for (const character of text) {
-    if (pattern.length >= LONGEST_PATTERN) return `${pattern}…`;
-    const code = character.charCodeAt(0);
-    if (code > 127) pattern += /\p{Lu}/u.test(character) ? 'A' : /\p{L}/u.test(character) ? 'a' : character;
-    else if (code >= 97) pattern += code <= 122 ? 'a' : character;
-    else if (code >= 65) pattern += code <= 90 ? 'A' : character;
-    else pattern += code >= 48 && code <= 57 ? '9' : character;
+  const codes: number[] = [];
+  for (let at = 0; at < text.length; at++) {
+    if (codes.length >= LONGEST_PATTERN) return `${String.fromCharCode(...codes)}…`;
+    const code = text.codePointAt(at)!;
+    const symbol = code < 128 ? null : symbolOf(String.fromCodePoint(code));
+    if (symbol === null) codes.push(ASCII_SYMBOLS[code]!);
+    else for (let unit = 0; unit < symbol.length; unit++) codes.push(symbol.charCodeAt(unit));
+    if (code > 0xffff) at++;
   }
-  return pattern;
+  return String.fromCharCode(...codes);
 }
 
 /** Numbers that a double can't tell apart are told by their digits. */
 function isSmaller(a: NonNullable<Value>, b: NonNullable<Value>): boolean {
-  const difference = a === b ? 1 : Number(a) - Number(b);
-  if (difference !== 0) return difference < 0;
+  if (a === b) return false;
   const [first, second] = [a, b].map((digits) => {
     const [whole, fraction = ''] = String(digits).split('.');
     return BigInt(whole + fraction.padEnd(40, '0'));
   });
   return first! < second!;
+}
+
+/** A cell that is counted once so far, and how many `times` it has come since. */
+interface Repeat {
+  readonly text: string;
+  readonly value: NonNullable<Value> | undefined;
+  times: number;
 }
 
 export class ColumnProfiler {
@@ -93,13 +105,19 @@ export class ColumnProfiler {
   readonly #patterns: Tally;
   readonly #histogram: NumberHistogram | DateHistogram;
   readonly #lengths = { min: Infinity, max: 0, sum: 0, count: 0 };
+  readonly #known: KnownCells<Repeat>;
+  #repeats: Repeat[] = [];
   #values = 0;
   #nulls = 0;
   #blanks = 0;
   #min: Value = null;
   #max: Value = null;
+  /** The same two as numbers, which rule out most values at little cost. */
+  #least = Infinity;
+  #most = -Infinity;
 
-  constructor(name: string, type: ColumnType, room: number) {
+  constructor(name: string, type: ColumnType, room: number, roomForCells: number) {
+    this.#known = new KnownCells(roomForCells);
     this.#name = name;
     this.#type = type;
     this.#isNumber = ['int', 'bigint', 'decimal', 'float'].includes(type.kind);
@@ -117,27 +135,56 @@ export class ColumnProfiler {
       else this.#nulls++;
       return;
     }
+    const known = this.#known.get(cell);
+    if (known && known.value === value) return void known.times++;
+    // A tally that is full forgets its rarer values, so from then on each cell is counted as it comes.
+    if (this.#known.isOpen && (this.#tally.isFull || this.#patterns.isFull)) this.#known.close();
+    if (!this.#known.isOpen && this.#repeats.length > 0) this.#countRepeats();
     const text = (showCell(cell) ?? String(value ?? '')).trim();
+    this.#count(text, value, 1);
+    if (!this.#known.isOpen || known || cell === null) return;
+    const repeat = { text: detached(text), value: detached(value), times: 0 };
+    if (this.#known.set(cell, repeat)) this.#repeats.push(repeat);
+  }
+
+  #countRepeats(): void {
+    for (const { text, value, times } of this.#repeats) if (times > 0) this.#count(text, value, times);
+    this.#repeats = [];
+    this.#known.close();
+  }
+
+  #count(text: string, value: Repeat['value'], times: number): void {
     if (text !== '') {
-      this.#patterns.add(patternOf(text));
+      this.#patterns.add(patternOf(text), times);
       const lengths = this.#lengths;
       lengths.min = Math.min(lengths.min, text.length);
       lengths.max = Math.max(lengths.max, text.length);
-      lengths.sum += text.length;
-      lengths.count++;
+      lengths.sum += text.length * times;
+      lengths.count += times;
     }
     if (value === undefined) return;
 
-    this.#values++;
-    this.#tally.add(String(value));
-    if (this.#min === null || (this.#isNumber ? isSmaller(value, this.#min) : value < this.#min)) this.#min = value;
-    if (this.#max === null || (this.#isNumber ? isSmaller(this.#max, value) : value > this.#max)) this.#max = value;
-    if (this.#histogram instanceof DateHistogram) this.#histogram.add(value as string);
-    else this.#histogram.add(this.#isNumber ? Number(value) : String(value).length);
+    this.#values += times;
+    const spelt = String(value);
+    this.#tally.add(spelt, times);
+    const figure = this.#isNumber ? Number(value) : spelt.length;
+    if (this.#histogram instanceof DateHistogram) this.#histogram.add(spelt, times);
+    else this.#histogram.add(figure, times);
+    if (this.#isNumber) return this.#widenRange(value, figure);
+    if (this.#min === null || value < this.#min) this.#min = value;
+    if (this.#max === null || value > this.#max) this.#max = value;
+  }
+
+  #widenRange(value: NonNullable<Value>, figure: number): void {
+    if (figure < this.#least || (figure === this.#least && isSmaller(value, this.#min!))) this.#min = value;
+    if (figure > this.#most || (figure === this.#most && isSmaller(this.#max!, value))) this.#max = value;
+    this.#least = Math.min(this.#least, figure);
+    this.#most = Math.max(this.#most, figure);
   }
 
   /** A key's distinct count is known exactly, however large. */
   result(isKey: boolean): ColumnProfile {
+    this.#countRepeats();
     const rows = Math.max(1, this.#values + this.#nulls + this.#blanks + this.failures.count);
     const { min, max, sum, count } = this.#lengths;
     const { estimated, distinct } = this.#tally;

@@ -10,7 +10,7 @@ const MOST_BINS = 32;
 const FINE_BINS = 2000;
 const DAY_MS = 86_400_000;
 
-function increase(counts: Map<number, number>, at: number, by = 1): void {
+function increase(counts: Map<number, number>, at: number, by: number): void {
   counts.set(at, (counts.get(at) ?? 0) + by);
 }
 
@@ -44,20 +44,26 @@ const ROUND_FACTORS = Array.from({ length: 16 }, (_, power) => [1, 2, 5].map((st
 export class NumberHistogram {
   #counts = new Map<number, number>();
   /** A fine bin is ten to this power wide. */
-  #power: number;
+  #power = 0;
+  #width = 1;
+  #binsPerUnit = 1;
 
   constructor(whole: boolean) {
-    this.#power = whole ? 0 : -6;
+    if (!whole) this.#setPower(-6);
   }
 
-  add(value: number): void {
-    while (Math.abs(value) / 10 ** this.#power > 1e13 || this.#counts.size > FINE_BINS) {
+  add(value: number, times = 1): void {
+    while (Math.abs(value) / this.#width > 1e13 || this.#counts.size > FINE_BINS) {
       this.#counts = regroup(this.#counts, 10);
-      this.#power++;
+      this.#setPower(this.#power + 1);
     }
-    const scaled = this.#power < 0 ? value * 10 ** -this.#power : value / 10 ** this.#power;
+    const scaled = this.#power < 0 ? value * this.#binsPerUnit : value / this.#width;
     // 0.29 times 100 falls just short of 29.
-    increase(this.#counts, Math.floor(scaled + Math.abs(scaled) * 4e-16));
+    increase(this.#counts, Math.floor(scaled + Math.abs(scaled) * 4e-16), times);
+  }
+
+  #setPower(power: number): void {
+    [this.#power, this.#width, this.#binsPerUnit] = [power, 10 ** power, 10 ** -power];
   }
 
   bins(): Bin[] {
@@ -70,9 +76,9 @@ export class DateHistogram {
   /** Stops growing once there are too many to draw. */
   readonly #days = new Map<number, number>();
 
-  add(iso: string): void {
-    increase(this.#months, Number(iso.slice(0, 4)) * 12 + Number(iso.slice(5, 7)) - 1);
-    if (this.#days.size <= MOST_BINS) increase(this.#days, Date.parse(iso.slice(0, 10)) / DAY_MS);
+  add(iso: string, times = 1): void {
+    increase(this.#months, Number(iso.slice(0, 4)) * 12 + Number(iso.slice(5, 7)) - 1, times);
+    if (this.#days.size <= MOST_BINS) increase(this.#days, Date.parse(iso.slice(0, 10)) / DAY_MS, times);
   }
 
   bins(): Bin[] {

@@ -7,6 +7,7 @@ import { Numbering } from './numbering.ts';
 import { ScratchFile } from './scratch-file.ts';
 
 const BLOCK_ROWS = 2048;
+const FIRST_BLOCKS = 4;
 const MOST_COLUMNS = 40;
 /** How many columns are tried in keys of one, two and three parts. */
 const BREADTH = [MOST_COLUMNS, 12, 8];
@@ -14,6 +15,12 @@ const MOST_KEYS = 5;
 const EMPTY = 0;
 
 type KeyColumn = Pick<Column, 'type' | 'caseSensitive'>;
+
+interface Block {
+  readonly start: number;
+  readonly rows: number;
+  readonly input: number;
+}
 
 /** How the values of some columns are spread over the rows. Being empty counts as a value. */
 export interface Spread {
@@ -40,7 +47,7 @@ export class KeyFinder {
   readonly #rowsInMemory: number;
   readonly #gaps = new Set<number>();
   readonly #file = new ScratchFile();
-  readonly #blocks: { start: number; rows: number; input: number }[] = [];
+  readonly #blocks: Block[] = [];
   readonly #pending: Float64Array[];
   readonly #previous: Value[] = [];
   #pendingRows = 0;
@@ -85,11 +92,20 @@ export class KeyFinder {
   /** Two keys with one hash would hide a key, never invent one. With `eachInput`, inputs may share a key. */
   isUnique(key: readonly number[], eachInput = false): boolean {
     if (key.length === 0 || !key.every((column) => this.isFull(column))) return false;
-    const passes = Math.ceil(this.rows / this.#rowsInMemory);
-    const size = 2 ** Math.ceil(Math.log2((1.5 * this.rows) / passes + 64));
+    // Most keys fail within the first few rows, for which a small table is far quicker to set up and to search.
+    for (let blocks = FIRST_BLOCKS; blocks < this.#blocks.length / 4; blocks *= 8) {
+      if (!this.#isUniqueIn(this.#blocks.slice(0, blocks), key, eachInput)) return false;
+    }
+    return this.#isUniqueIn(this.#blocks, key, eachInput);
+  }
+
+  #isUniqueIn(blocks: readonly Block[], key: readonly number[], eachInput: boolean): boolean {
+    const rows = blocks.reduce((sum, block) => sum + block.rows, 0);
+    const passes = Math.ceil(rows / this.#rowsInMemory);
+    const size = 2 ** Math.ceil(Math.log2((1.5 * rows) / passes + 64));
     for (let pass = 0; pass < passes; pass++) {
       const table = new Float64Array(size);
-      for (const block of this.#blocks) {
+      for (const block of blocks) {
         const parts = key.map((column) => this.#hashes(block, column));
         for (let row = 0; row < block.rows; row++) {
           let hash = eachInput ? block.input : 0;
@@ -164,7 +180,7 @@ export class KeyFinder {
     this.#file.close();
   }
 
-  #hashes({ start, rows }: { start: number; rows: number }, column: number): Float64Array {
+  #hashes({ start, rows }: Block, column: number): Float64Array {
     return new Float64Array(this.#file.read(start + this.followed.indexOf(column) * rows * 8, rows * 8).buffer);
   }
 

@@ -13,6 +13,11 @@ export class Numbering {
     return this.size - 1;
   }
 
+  /** In no order. */
+  *hashes(): Generator<number> {
+    for (let at = 0; at < this.#slots.length; at += 2) if (this.#slots[at + 1] !== 0) yield this.#slots[at]!;
+  }
+
   #find(hash: number): number {
     const slots = this.#slots;
     const mask = slots.length - 2;

@@ -1,8 +1,11 @@
 import { InputError } from '../../errors.ts';
+import type { Problem } from '../../flow/outcome.ts';
+import { typeName } from '../../model/column-type.ts';
 import { type ColumnProfile, ColumnProfiler, type Failure, Failures } from './column-profile.ts';
 import { cellIn } from '../../sources/grid-cell.ts';
 import { placeOf } from './inputs.ts';
 import { KeyFinder } from './key-finder.ts';
+import { roomAmong } from './known-cells.ts';
 import type { ConvertedBatch, Subject } from './subjects.ts';
 
 /** How many distinct values are counted exactly, in one column and in all of them. */
@@ -31,9 +34,20 @@ export interface Profile {
   readonly notes: readonly string[];
 }
 
-export async function profile({ name, kind, columns, parts, notes }: Subject): Promise<Profile> {
+export async function profile(subject: Subject): Promise<Profile> {
+  const found = await profileAsTyped(subject);
+  if (!subject.verify) return found;
+  const { subject: typed, wasRight } = subject.verify();
+  if (!wasRight) return profileAsTyped(typed);
+  return {
+    ...found,
+    columns: found.columns.map((column, i) => ({ ...column, type: typeName(typed.columns[i]!.type) })),
+  };
+}
+
+async function profileAsTyped({ name, kind, columns, parts, notes }: Subject): Promise<Profile> {
   const room = Math.max(ROOM.least, Math.min(ROOM.column, Math.floor(ROOM.all / columns.length)));
-  const profilers = columns.map(({ title, type }) => new ColumnProfiler(title, type, room));
+  const profilers = columns.map(({ title, type }) => new ColumnProfiler(title, type, room, roomAmong(columns.length)));
   const finder = new KeyFinder(columns);
   const rowFailures = new Failures();
   const passedOver: Record<string, number> = {};
@@ -41,28 +55,32 @@ export async function profile({ name, kind, columns, parts, notes }: Subject): P
 
   function add({ grid, records, outcomes, passedOver: more = {} }: ConvertedBatch, prefix: string): void {
     for (const [what, rows] of Object.entries(more)) passedOver[what] = (passedOver[what] ?? 0) + rows;
-    for (const [r, record] of records.entries()) {
-      const { row, fault } = record;
-      const { values, problems } = outcomes[r]!;
+    outcomes.forEach(({ values, problems }, r) => {
+      const { row, fault } = records[r]!;
       if (problems) failedRows++;
-      for (const { column, reason } of problems ?? []) {
+      else if (fault === undefined) finder.add(values);
+      for (const { column, reason } of problems ?? [])
         if (column === null) rowFailures.add(reason, prefix + placeOf(grid, -1, row), null);
-      }
-      if (fault !== undefined) continue;
-      if (!problems) finder.add(values);
-      for (let i = 0; i < profilers.length; i++) {
+    });
+    // A delimited file has no other way to write NULL.
+    const empty = grid.format === 'delimited' ? null : '';
+    profilers.forEach((profiler, i) => {
+      const isItsOwn = ({ column }: Problem): boolean => column === columns[i]!.name;
+      for (let r = 0; r < records.length; r++) {
+        const record = records[r]!;
+        if (record.fault !== undefined) continue;
+        const { values, problems } = outcomes[r]!;
         const cell = cellIn(grid, i, record);
-        const problem = problems?.find(({ column }) => column === columns[i]!.name);
+        const problem = problems?.find(isItsOwn);
         if (problem)
-          profilers[i]!.failures.add(
+          profiler.failures.add(
             problem.reason,
-            prefix + placeOf(grid, grid.positions[i] ?? -1, row),
+            prefix + placeOf(grid, grid.positions[i] ?? -1, record.row),
             problem.value,
           );
-        // A delimited file has no other way to write NULL.
-        profilers[i]!.add(cell === '' && grid.format === 'delimited' ? null : cell, problem ? undefined : values[i]);
+        profiler.add(cell === '' ? empty : cell, problem ? undefined : values[i]);
       }
-    }
+    });
   }
 
   try {

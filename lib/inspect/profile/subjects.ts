@@ -1,15 +1,17 @@
 // What is profiled: a file or a table as it is, or a feed as the model reads it.
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { listFiles, resolveFolder } from '../../discover/folder.ts';
 import { type Converter, createConverter } from '../../flow/convert.ts';
 import type { Outcome, Problem } from '../../flow/outcome.ts';
 import { createRowFlow } from '../../flow/row-flow.ts';
+import type { ColumnType } from '../../model/column-type.ts';
 import { translationOf } from '../../model/lookups.ts';
 import type { Column, Feed } from '../../model/model.ts';
 import { Unfit } from '../../model/unfit.ts';
 import { wallClock } from '../../model/wall-clock.ts';
 import { readFileRecords } from '../../sources/files/read-file.ts';
-import type { RecordBatch } from '../../sources/records.ts';
+import type { RecordBatch, SourceRecord } from '../../sources/records.ts';
 import { showCell } from '../../sources/show-cell.ts';
 import { callProcedure } from '../../sources/tables/call-procedure.ts';
 import { describeFeed, isTableFeed, labelOf, selectionOf } from '../../sources/tables/feed-table.ts';
@@ -17,7 +19,7 @@ import { streamRecords } from '../../sources/tables/read-table.ts';
 import type { Sources } from '../../sources/tables/sources.ts';
 import { chooseType, declaredType, kindOf } from './choose-type.ts';
 import { type Input, titleOf } from './inputs.ts';
-import { readingOf, survey } from './survey.ts';
+import { type ColumnSurvey, glance, readingOf, surveying } from './survey.ts';
 
 /** A column is taken to be of a kind when this share of its cells are, and the rest are listed as failures. */
 export const MOSTLY = 0.8;
@@ -37,11 +39,8 @@ export interface Subject {
   readonly columns: readonly (Pick<Column, 'name' | 'type' | 'caseSensitive'> & { readonly title: string })[];
   readonly parts: readonly Part[];
   readonly notes: readonly string[];
-}
-
-export async function firstBatch(batches: AsyncIterable<RecordBatch>): Promise<RecordBatch> {
-  for await (const batch of batches) return batch;
-  throw new Error('An input gave no batch.');
+  /** Where the types are a guess, gives the true ones once the parts are read. The parts stop short if the guess fails. */
+  readonly verify?: () => { readonly subject: Subject; readonly wasRight: boolean };
 }
 
 export function unreadSheets({ label, sheets }: Input, sheet: string | null): string[] {
@@ -50,35 +49,67 @@ export function unreadSheets({ label, sheets }: Input, sheet: string | null): st
   return [`Only the sheet "${sheet}" of ${label} was read, not "${others.join('", "')}". FILE#SHEET chooses another.`];
 }
 
-export async function inputSubject(input: Input, locale: string | null): Promise<Subject> {
-  const { header, sheet } = (await firstBatch(input.read())).grid;
-  const types =
-    input.table?.columns.map((column) => declaredType(column)) ??
-    (await survey(input.read(), locale)).map((seen, i) =>
-      chooseType(seen, header[i]!, kindOf(seen, header[i]!, MOSTLY)),
-    );
-  const columns = types.map((type, i) => ({ name: `${i}`, title: titleOf(header[i]!, i), type, caseSensitive: false }));
+/** No text is too long for the type that is chosen for it, so its length changes no value. */
+const unbounded = (type: ColumnType): ColumnType => (type.kind === 'text' ? { ...type, length: null } : type);
 
-  async function* read(): AsyncGenerator<ConvertedBatch> {
-    let converters: Converter[] | undefined;
-    for await (const batch of input.read()) {
-      const all = (converters ??= types.map((type) => createConverter(type, readingOf(batch.grid, locale))));
-      const outcomes = batch.records.map(({ cells, fault }) => {
-        const problems: Problem[] = fault ? [{ column: null, cell: null, value: null, reason: fault }] : [];
-        const values = all.map((convert, i) => {
-          const value = fault ? null : convert(cells[i]);
-          if (!(value instanceof Unfit)) return value;
-          const reason = value.reason.replace("set the feed's locale", 'give --locale');
-          problems.push({ column: `${i}`, cell: null, value: showCell(cells[i]), reason });
-          return null;
-        });
-        return { values, problems: problems.length > 0 ? problems : null };
-      });
-      yield { ...batch, outcomes };
+function convertRecord(
+  { cells, fault }: SourceRecord,
+  converters: readonly Converter[],
+): ConvertedBatch['outcomes'][number] {
+  if (fault)
+    return { values: converters.map(() => null), problems: [{ column: null, cell: null, value: null, reason: fault }] };
+  let problems: Problem[] | null = null;
+  const values = converters.map((convert, i) => {
+    const value = convert(cells[i]);
+    if (!(value instanceof Unfit)) return value;
+    const reason = value.reason.replace("set the feed's locale", 'give --locale');
+    (problems ??= []).push({ column: `${i}`, cell: null, value: showCell(cells[i]), reason });
+    return null;
+  });
+  return { values, problems };
+}
+
+/** A file's types are guessed from its first rows, so that one reading both surveys and profiles it. */
+export async function inputSubject(input: Input, locale: string | null): Promise<Subject> {
+  const { grid, seen: atFirst } = await glance(input, locale);
+  const { header, sheet } = grid;
+
+  function subjectOf(types: readonly ColumnType[], batches: () => AsyncIterable<RecordBatch>): Subject {
+    async function* read(): AsyncGenerator<ConvertedBatch> {
+      let converters: Converter[] | undefined;
+      for await (const batch of batches()) {
+        const all = (converters ??= types.map((type) => createConverter(type, readingOf(batch.grid, locale))));
+        yield { ...batch, outcomes: batch.records.map((record) => convertRecord(record, all)) };
+      }
+    }
+    return {
+      name: input.label,
+      kind: input.table ? 'table' : 'file',
+      columns: types.map((type, i) => ({ name: `${i}`, title: titleOf(header[i]!, i), type, caseSensitive: false })),
+      parts: [{ path: input.label, read }],
+      notes: unreadSheets(input, sheet),
+    };
+  }
+  if (input.table)
+    return subjectOf(
+      input.table.columns.map((column) => declaredType(column)),
+      () => input.read(),
+    );
+
+  const typesOf = (surveys: readonly ColumnSurvey[]): ColumnType[] =>
+    surveys.map((column, i) => chooseType(column, header[i]!, kindOf(column, header[i]!, MOSTLY)));
+  const guess = typesOf(atFirst).map(unbounded);
+  const seen: ColumnSurvey[] = [];
+  let wasRight = true;
+  async function* whileRight(): AsyncGenerator<RecordBatch> {
+    for await (const batch of surveying(input.read(), locale, '', seen)) {
+      if ((wasRight &&= isDeepStrictEqual(typesOf(seen).map(unbounded), guess))) yield batch;
     }
   }
-  const parts = [{ path: input.label, read }];
-  return { name: input.label, kind: input.table ? 'table' : 'file', columns, parts, notes: unreadSheets(input, sheet) };
+  return {
+    ...subjectOf(guess, whileRight),
+    verify: () => ({ subject: subjectOf(typesOf(seen), () => input.read()), wasRight }),
+  };
 }
 
 export async function* tableRecords(sources: Sources, feed: Feed, timeZone = 'UTC'): AsyncGenerator<RecordBatch> {

@@ -8,7 +8,8 @@ import type { Cell, RecordBatch, Grid } from '../../sources/records.ts';
 import { cellIn } from '../../sources/grid-cell.ts';
 import { showCell } from '../../sources/show-cell.ts';
 import { DigitHabits } from './digit-habits.ts';
-import { placeOf } from './inputs.ts';
+import { type Input, placeOf } from './inputs.ts';
+import { KnownCells, roomAmong } from './known-cells.ts';
 
 export type Kind = 'boolean' | 'number' | 'date';
 
@@ -54,9 +55,22 @@ export interface Evidence {
   misfit?: Example;
 }
 
+type Verdict = 'fits' | 'doubts' | 'misfits';
+type Verdicts = Readonly<Record<Kind, Verdict>>;
+
+const FITS_NOTHING: Verdicts = { boolean: 'misfits', number: 'misfits', date: 'misfits' };
+
 const noEvidence = (): Evidence => ({ fits: 0, doubts: 0, misfits: 0 });
 
 const isGivenUp = ({ fits, doubts, misfits }: Evidence): boolean => misfits >= PATIENCE && misfits > fits + doubts;
+
+/** Says whether it counted the cell as one that fits. */
+function weigh(evidence: Evidence, verdict: Verdict): boolean {
+  if (verdict === 'misfits' || isGivenUp(evidence)) evidence.misfits++;
+  else if (verdict === 'doubts') evidence.doubts++;
+  else return ++evidence.fits > 0;
+  return false;
+}
 
 export class ColumnSurvey {
   readonly evidence = { boolean: noEvidence(), number: noEvidence(), date: noEvidence() };
@@ -66,15 +80,16 @@ export class ColumnSurvey {
   readonly digits = new DigitHabits();
   filled = 0;
   longest = 0;
-  /** Cells that are not text to begin with, as a workbook's numbers and dates. */
-  native = 0;
-  codes = 0;
+  /** Some cell is not text to begin with, as a workbook's numbers and dates. */
+  hasNative = false;
+  hasCodes = false;
   /** Every cell is one word with a digit in it. */
   isCoded = true;
   /** Every cell is a figure, if only such as `7:30` or `12 kg`. */
   isFigures = true;
   leadingZeros = false;
-  times = 0;
+  /** Some cell is a time of day or a duration. */
+  hasClocks = false;
   wholeDigits = 0;
   scale = 0;
   /** Some number is written with a fraction, if only `.00`. */
@@ -86,7 +101,7 @@ export class ColumnSurvey {
   /** Some cell says `true`, `false` or `yes` in full. */
   spellsTruth = false;
   readonly #truths = new Set<Value>();
-  readonly #candidates = KINDS.map((kind) => [kind, this.evidence[kind]] as const);
+  #known!: KnownCells<Verdicts>;
   /** No kind is left to try. */
   #isWords = false;
   #converters!: Record<Kind, Converter>;
@@ -99,66 +114,79 @@ export class ColumnSurvey {
     return this.spellsTruth || (this.#truths.size === 2 && number.fits < boolean.fits);
   }
 
-  startInput(reading: Reading, placeOfRow: (row: number) => string): void {
+  startInput(reading: Reading, placeOfRow: (row: number) => string, room = 0): void {
     const [boolean, number, date] = KINDS.map((kind) => createConverter(WIDEST[kind], reading));
     this.#converters = { boolean: boolean!, number: number!, date: date! };
+    this.#known = new KnownCells(room);
     this.#reading = reading;
     this.#placeOf = placeOfRow;
   }
 
   add(cell: Cell | undefined, row: number): void {
-    if (this.#isWords && typeof cell === 'string' && this.#isMoreOfTheSame(cell)) {
-      const { boolean, number, date } = this.evidence;
-      this.filled++;
-      boolean.misfits++;
-      number.misfits++;
-      date.misfits++;
-      return;
-    }
+    const isWord = this.#isWords && typeof cell === 'string' && this.#isMoreOfTheSame(cell);
+    const verdicts = isWord ? FITS_NOTHING : (this.#known.get(cell) ?? this.#examine(cell, row));
+    if (!verdicts) return;
+    const { boolean, number, date } = this.evidence;
+    if (++this.filled % PATIENCE === 0) this.#isWords = !this.isFigures && [boolean, number, date].every(isGivenUp);
+    weigh(boolean, verdicts.boolean);
+    const isNumber = weigh(number, verdicts.number);
+    if (weigh(date, verdicts.date) && !isNumber) this.plainDates++;
+  }
+
+  /** Learns all that a cell shows by coming at all, however often. It gives nothing for one with no value. */
+  #examine(cell: Cell | undefined, row: number): Verdicts | undefined {
     const isError = typeof cell === 'object' && cell?.kind === 'error';
     const text = isError ? null : cleanText(showCell(cell) ?? '');
-    if (typeof text !== 'string') return;
+    if (typeof text !== 'string') return undefined;
     this.longest = Math.max(this.longest, text.length);
     const startsWithFigure = text.charCodeAt(0) > 0x30 && text.charCodeAt(0) <= 0x39;
     if (typeof cell === 'string' && !startsWithFigure && this.#isPlaceholder(text, row))
       return void this.placeholders.add(text.toLowerCase());
-    this.filled++;
     this.digits.add(text);
     this.isFigures &&= this.digits.isBare || FIGURE.test(text);
     this.isCoded &&= this.digits.isBare || ONE_CODE.test(text);
-    if (typeof cell !== 'string') this.native++;
+    this.hasNative ||= typeof cell !== 'string';
     this.leadingZeros ||= text[0] === '0' && /^0\d+$/.test(text);
-    if (typeof cell === 'object' && cell?.kind === 'time') this.times++;
+    this.hasClocks ||= typeof cell === 'object' && cell?.kind === 'time';
 
-    if (this.filled % PATIENCE === 0) this.#isWords = !this.isFigures && Object.values(this.evidence).every(isGivenUp);
-    const isPlain = startsWithFigure && this.digits.isBare;
-    let isNumber = false;
-    for (const [kind, evidence] of this.#candidates) {
-      if (isGivenUp(evidence)) {
-        evidence.misfits++;
-        continue;
-      }
-      const value =
-        kind === 'number' && !isPlain && !this.#mayBeNumber(cell) ? null : this.#converters[kind](cell, row);
-      if (value === null || value instanceof Unfit) {
-        const isDoubt = value !== null && this.#fitsElsewhere(kind, cell, value);
-        evidence[isDoubt ? 'doubts' : 'misfits']++;
-        evidence[isDoubt ? 'doubt' : 'misfit'] ??= { place: this.#placeOf(row), value: text.slice(0, 60) };
-        continue;
-      }
-      evidence.fits++;
-      if (kind === 'boolean') {
-        this.#truths.add(value);
-        this.spellsTruth ||= /^(true|false|yes)$/i.test(text);
-      } else if (kind === 'number') {
-        isNumber = true;
-        this.#measure(value as string, text);
-      } else {
-        if (!isNumber) this.plainDates++;
-        this.hasTime ||= !(value as string).endsWith('T00:00:00');
-        this.hasOffset ||= text.length > 16 && UTC_OFFSET.test(text);
-      }
-    }
+    const { boolean, number, date } = this.evidence;
+    const verdicts: Verdicts = {
+      boolean: isGivenUp(boolean) ? 'misfits' : this.#tryBoolean(cell, text, row),
+      number: isGivenUp(number) ? 'misfits' : this.#tryNumber(cell, text, row, startsWithFigure && this.digits.isBare),
+      date: isGivenUp(date) ? 'misfits' : this.#tryDate(cell, text, row),
+    };
+    // What a fraction means, and whether it has a twin, depends on the cells before it.
+    if (this.digits.isBare ? !this.digits.hasFraction : isGivenUp(number)) this.#known.set(cell, verdicts);
+    return verdicts;
+  }
+
+  #tryBoolean(cell: Cell | undefined, text: string, row: number): Verdict {
+    const value = this.#converters.boolean(cell, row);
+    if (value === null || value instanceof Unfit) return this.#refuse('boolean', cell, text, row, value);
+    this.#truths.add(value);
+    this.spellsTruth ||= /^(true|false|yes)$/i.test(text);
+    return 'fits';
+  }
+
+  #tryNumber(cell: Cell | undefined, text: string, row: number, isPlain: boolean): Verdict {
+    const value = isPlain || this.#mayBeNumber(cell) ? this.#converters.number(cell, row) : null;
+    if (value === null || value instanceof Unfit) return this.#refuse('number', cell, text, row, value);
+    this.#measure(value as string, text);
+    return 'fits';
+  }
+
+  #tryDate(cell: Cell | undefined, text: string, row: number): Verdict {
+    const value = this.#converters.date(cell, row);
+    if (value === null || value instanceof Unfit) return this.#refuse('date', cell, text, row, value);
+    this.hasTime ||= !(value as string).endsWith('T00:00:00');
+    this.hasOffset ||= text.length > 16 && UTC_OFFSET.test(text);
+    return 'fits';
+  }
+
+  #refuse(kind: Kind, cell: Cell | undefined, text: string, row: number, unfit: Unfit | null): Verdict {
+    const isDoubt = unfit !== null && this.#fitsElsewhere(kind, cell, unfit);
+    this.evidence[kind][isDoubt ? 'doubt' : 'misfit'] ??= { place: this.#placeOf(row), value: text.slice(0, 60) };
+    return isDoubt ? 'doubts' : 'misfits';
   }
 
   /** Whether a text can't change what is known of a column of words. Most cells of most files can't. */
@@ -179,7 +207,7 @@ export class ColumnSurvey {
   #mayBeNumber(cell: Cell | undefined): boolean {
     if (typeof cell === 'boolean' || (typeof cell === 'object' && cell?.kind === 'time')) return false;
     if (!isCode(cell)) return true;
-    this.codes++;
+    this.hasCodes = true;
     return false;
   }
 
@@ -211,24 +239,47 @@ export const readingOf = ({ delimiter, date1904 }: Grid, locale: string | null, 
   date1904,
 });
 
-/** Adds one input to a survey for each of its grid's positions. */
+/** Adds one input to a survey for each of its grid's positions, and passes each batch on once it is added. */
+export async function* surveying(
+  batches: AsyncIterable<RecordBatch>,
+  locale: string | null,
+  label: string,
+  columns: ColumnSurvey[],
+): AsyncGenerator<RecordBatch> {
+  let current: Grid | undefined;
+  for await (const batch of batches) {
+    const { grid, records } = batch;
+    for (const [i, position] of grid.positions.entries()) {
+      const column = (columns[i] ??= new ColumnSurvey());
+      if (position === null) continue;
+      if (grid !== current) {
+        const placeOfRow = (row: number): string => `${label} ${placeOf(grid, position, row)}`.trim();
+        column.startInput(readingOf(grid, locale), placeOfRow, roomAmong(grid.positions.length));
+      }
+      addColumn(column, grid, i, records);
+    }
+    current = grid;
+    yield batch;
+  }
+}
+
+function addColumn(column: ColumnSurvey, grid: Grid, index: number, records: RecordBatch['records']): void {
+  for (const record of records) if (record.fault === undefined) column.add(cellIn(grid, index, record), record.row);
+}
+
 export async function survey(
   batches: AsyncIterable<RecordBatch>,
   locale: string | null,
   label = '',
   columns: ColumnSurvey[] = [],
 ): Promise<ColumnSurvey[]> {
-  let current: Grid | undefined;
-  for await (const { grid, records } of batches) {
-    for (const [i, position] of grid.positions.entries()) {
-      const column = (columns[i] ??= new ColumnSurvey());
-      if (position === null) continue;
-      if (grid !== current) {
-        column.startInput(readingOf(grid, locale), (row) => `${label} ${placeOf(grid, position, row)}`.trim());
-      }
-      for (const record of records) if (record.fault === undefined) column.add(cellIn(grid, i, record), record.row);
-    }
-    current = grid;
-  }
+  for await (const _ of surveying(batches, locale, label, columns));
   return columns;
+}
+
+/** An input's grid, and a survey of its first batch, from which to guess what a survey of it all will find. */
+export async function glance(input: Input, locale: string | null): Promise<{ grid: Grid; seen: ColumnSurvey[] }> {
+  const seen: ColumnSurvey[] = [];
+  for await (const { grid } of surveying(input.read(), locale, input.label, seen)) return { grid, seen };
+  throw new Error('An input gave no batch.');
 }

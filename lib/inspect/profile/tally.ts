@@ -1,5 +1,6 @@
 import { clipped } from '../../render/wording.ts';
 import { HASH_RANGE, hashText } from './hash.ts';
+import { Numbering } from './numbering.ts';
 
 const LONGEST = 120;
 
@@ -8,10 +9,8 @@ export interface Frequent {
   readonly count: number;
 }
 
-/** A slice of a string keeps the whole of it alive, and a cell is a slice of a file's chunk. */
-const detached = (text: string): string => Buffer.from(text).toString();
-
-export const shortened = (text: string): string => detached(clipped(text, LONGEST));
+/** Whole characters, in a copy that keeps no chunk of a file alive. */
+export const shortened = (text: string): string => Buffer.from(clipped(text, LONGEST)).toString();
 
 /** Counts values exactly while they fit in `room`, and estimates from then on. */
 export class Tally {
@@ -21,7 +20,7 @@ export class Tally {
   #values: (string | undefined)[] = Array.from({ length: 16 });
   #size = 0;
   /** Every hash below `#ceiling`: a fair sample of the distinct values. Null while the counts are complete. */
-  #sample: Set<number> | null = null;
+  #sample: Numbering | null = null;
   #ceiling = HASH_RANGE;
 
   constructor(room: number) {
@@ -33,11 +32,16 @@ export class Tally {
     return this.#sample !== null;
   }
 
+  /** Whether it may soon have to forget a value. */
+  get isFull(): boolean {
+    return this.#size === this.#room;
+  }
+
   get distinct(): number {
     return this.#sample ? Math.round((this.#sample.size * HASH_RANGE) / this.#ceiling) : this.#size;
   }
 
-  add(value: string): void {
+  add(value: string, times = 1): void {
     const hash = hashText(value);
     let at = this.#find(hash);
     if (this.#slots[2 * at] === 0) {
@@ -49,7 +53,7 @@ export class Tally {
       this.#addToSample(hash);
     }
     // Past the room most values come once and are forgotten, so their text is kept only when they come again.
-    if (++this.#slots[2 * at + 1]! > 1 || !this.#sample) this.#values[at] ??= shortened(value);
+    if ((this.#slots[2 * at + 1]! += times) > 1 || !this.#sample) this.#values[at] ??= shortened(value);
   }
 
   top(limit: number): Frequent[] {
@@ -70,13 +74,20 @@ export class Tally {
   }
 
   #addToSample(hash: number): void {
-    if (!this.#sample || hash >= this.#ceiling || this.#sample.add(hash).size <= this.#room) return;
+    if (!this.#sample || hash >= this.#ceiling) return;
+    this.#sample.numberOf(hash);
+    if (this.#sample.size <= this.#room) return;
     this.#ceiling /= 2;
-    for (const kept of this.#sample) if (kept >= this.#ceiling) this.#sample.delete(kept);
+    this.#resample(this.#sample.hashes());
+  }
+
+  #resample(hashes: Iterable<number>): void {
+    this.#sample = new Numbering();
+    for (const hash of hashes) if (hash < this.#ceiling) this.#sample.numberOf(hash);
   }
 
   #forgetRarerHalf(): void {
-    this.#sample ??= new Set(this.#slots.filter((hash, i) => i % 2 === 0 && hash !== 0));
+    if (!this.#sample) this.#resample(this.#slots.filter((hash, i) => i % 2 === 0 && hash !== 0));
     const counts = new Float64Array(this.#size);
     for (let i = 1, n = 0; i < this.#slots.length; i += 2) if (this.#slots[i] !== 0) counts[n++] = this.#slots[i]!;
     this.#rebuild(this.#values.length, counts.sort()[this.#size >> 1]!);
