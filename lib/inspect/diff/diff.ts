@@ -4,6 +4,7 @@ import type { Input } from '../profile/inputs.ts';
 import { counted } from '../../render/wording.ts';
 import { type ColumnChoices, pairColumns, type Pairing } from './columns.ts';
 import { AS_TEXT, ruleFor } from './comparable.ts';
+import { changedValues, hasNullKey } from './line.ts';
 import { type Match, matchRows } from './match-rows.ts';
 import { guessSide, type LineRecipe, LineWriter, readLine, type Side, surveySide } from './side.ts';
 
@@ -17,7 +18,7 @@ export interface DiffOptions extends ColumnChoices {
   readonly all?: boolean;
   /** Report only so many rows. The rest are just counted, which is much quicker. */
   readonly limit?: number;
-  /** How many characters of each side are sorted in memory. */
+  /** How many bytes of each side are sorted in memory. */
   readonly room?: number;
 }
 
@@ -175,49 +176,54 @@ async function classify(
 ): Promise<Pick<DiffSummary, Status | 'groups' | 'columns' | 'repeatedKeys' | 'nullKeys'>> {
   const counts = { unchanged: 0, new: 0, deleted: 0, updated: 0, repeatedKeys: 0, nullKeys: 0 };
   const groups = new Map(pairing.groups.map(({ name }) => [name, 0]));
-  const columns = new Map(pairing.compared.map(({ title }) => [title, 0]));
+  const changesBy = pairing.compared.map(() => 0);
+  const groupOf = (changed: readonly number[]): string | null =>
+    pairing.groups.find(({ titles }) => changed.some((nth) => titles.includes(pairing.compared[nth]!.title)))?.name ??
+    null;
   const describe = rowDescriber(pairing, ignoreCase);
   let reported = 0;
   for (const match of matches) {
     const { old, new: now, first } = match;
-    const status = !old ? 'new' : !now ? 'deleted' : old.content === now.content ? 'unchanged' : 'updated';
+    const changed = old && now ? changedValues(old, now) : NONE;
+    const status = !old ? 'new' : !now ? 'deleted' : changed.length === 0 ? 'unchanged' : 'updated';
     counts[status]++;
-    const { key } = (old ?? now)!;
     if (first && match.repeated) counts.repeatedKeys++;
-    if (first && key.includes('null') && (JSON.parse(key) as unknown[]).includes(null)) counts.nullKeys++;
-    const isReported = reported < limit && (all || status !== 'unchanged');
-    if (!isReported && status !== 'updated') continue;
-    const row = describe(match, status);
-    if (row.group !== null) groups.set(row.group, groups.get(row.group)! + 1);
-    for (const { column } of row.changes) columns.set(column, columns.get(column)! + 1);
-    if (!isReported) continue;
-    reported++;
-    await report(row);
+    if (first && hasNullKey((old ?? now)!)) counts.nullKeys++;
+    const group = changed.length === 0 ? null : groupOf(changed);
+    if (group !== null) groups.set(group, groups.get(group)! + 1);
+    for (const nth of changed) changesBy[nth]!++;
+    if ((all || status !== 'unchanged') && reported++ < limit) await report(describe(match, status, changed, group));
   }
-  const changed = [...columns].filter(([, rows]) => rows > 0);
-  return { ...counts, groups: Object.fromEntries(groups), columns: Object.fromEntries(changed) };
+  const columns = pairing.compared
+    .map(({ title }, nth) => [title, changesBy[nth]!] as const)
+    .filter(([, rows]) => rows > 0);
+  return { ...counts, groups: Object.fromEntries(groups), columns: Object.fromEntries(columns) };
 }
 
-function rowDescriber(pairing: Pairing, ignoreCase: boolean): (match: Match, status: Status) => RowDiff {
-  const { key, compared, ignored, groups } = pairing;
+const NONE: readonly number[] = [];
+
+type Describer = (match: Match, status: Status, changed: readonly number[], group: string | null) => RowDiff;
+
+function rowDescriber(pairing: Pairing, ignoreCase: boolean): Describer {
+  const { key, compared, ignored } = pairing;
   const titles = [...key, ...compared, ...ignored].map(({ title }) => title);
   const keepsOld = [...[...key, ...compared].map(() => false), ...ignored.map((pair) => pair.keepsOld)];
   // Copying an object is far quicker than building one, and keeps a column that is called `__proto__`.
   const blank = (count: number): Values => Object.fromEntries(titles.slice(0, count).map((title) => [title, null]));
   const [blankKey, blankValues] = [blank(key.length), blank(titles.length)];
 
-  return (match, status) => {
-    const old = match.old && readLine(match.old, ignoreCase);
-    const now = match.new && readLine(match.new, ignoreCase);
+  return (match, status, changed, group) => {
+    const old = match.old && readLine(match.old, key.length + compared.length, ignoreCase);
+    const now = match.new && readLine(match.new, key.length + compared.length, ignoreCase);
     const keyValues = { ...blankKey };
     const values = { ...blankValues };
-    const changes: RowDiff['changes'][number][] = [];
     titles.forEach((column, i) => {
       values[column] = (keepsOld[i] ? (old ?? now) : (now ?? old))!.values[i] ?? null;
       if (i < key.length) keyValues[column] = values[column];
-      else if (old && now && old.compared[i] !== now.compared[i]) {
-        changes.push({ column, old: old.values[i] ?? null, new: now.values[i] ?? null });
-      }
+    });
+    const changes = changed.map((nth) => {
+      const i = key.length + nth;
+      return { column: titles[i]!, old: old!.values[i] ?? null, new: now!.values[i] ?? null };
     });
     return {
       status,
@@ -225,7 +231,7 @@ function rowDescriber(pairing: Pairing, ignoreCase: boolean): (match: Match, sta
       repeatedKey: match.repeated,
       oldRow: old?.row ?? null,
       newRow: now?.row ?? null,
-      group: groups.find((group) => changes.some(({ column }) => group.titles.includes(column)))?.name ?? null,
+      group,
       changes,
       values,
     };

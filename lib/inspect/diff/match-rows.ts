@@ -1,4 +1,6 @@
-// Walks two sorted sides together. A line is a row's key, its compared values and the rest, parted by tabs.
+// Walks two sorted sides together.
+import { compareContents, compareKeys, type Line } from './line.ts';
+
 export interface Match {
   readonly old: Line | null;
   readonly new: Line | null;
@@ -8,24 +10,12 @@ export interface Match {
   readonly first: boolean;
 }
 
-export interface Line {
-  readonly key: string;
-  readonly content: string;
-  readonly rest: string;
-}
-
-function partsOf(line: string): Line {
-  const keyEnd = line.indexOf('\t');
-  const contentEnd = line.indexOf('\t', keyEnd + 1);
-  return { key: line.slice(0, keyEnd), content: line.slice(keyEnd + 1, contentEnd), rest: line.slice(contentEnd + 1) };
-}
-
 class Cursor {
   line: Line | null = null;
   following: Line | null = null;
-  readonly #lines: Iterator<string>;
+  readonly #lines: Iterator<Line, undefined>;
 
-  constructor(lines: Iterable<string>) {
+  constructor(lines: Iterable<Line>) {
     this.#lines = lines[Symbol.iterator]();
     this.take();
     this.take();
@@ -33,29 +23,32 @@ class Cursor {
 
   take(): Line | null {
     const taken = this.line;
-    const next = this.#lines.next();
     this.line = this.following;
-    this.following = next.done ? null : partsOf(next.value);
+    this.following = this.#lines.next().value ?? null;
     return taken;
-  }
-
-  contentAt(key: string): string | null {
-    return this.line?.key === key ? this.line.content : null;
   }
 }
 
+const withKeyOf = (key: Line, line: Line | null): Line | null =>
+  line === key || (line && compareKeys(line, key) === 0) ? line : null;
+
 /** Rows with a repeated key are paired only where they are equal, since nothing says which became which. */
-export function* matchRows(oldLines: Iterable<string>, newLines: Iterable<string>): Generator<Match> {
+export function* matchRows(oldLines: Iterable<Line>, newLines: Iterable<Line>): Generator<Match> {
   const [old, now] = [new Cursor(oldLines), new Cursor(newLines)];
   while (old.line || now.line) {
-    const { key } = !now.line || (old.line && old.line.key < now.line.key) ? old.line! : now.line;
-    const repeated = old.following?.key === key || now.following?.key === key;
-    for (let first = true; ; first = false) {
-      const [before, after] = [old.contentAt(key), now.contentAt(key)];
-      if (before === null && after === null) break;
-      const takesOld = before !== null && (after === null || !repeated || before <= after);
-      const takesNew = after !== null && (before === null || !repeated || after <= before);
-      yield { old: takesOld ? old.take() : null, new: takesNew ? now.take() : null, repeated, first };
+    const key = !now.line || (old.line && compareKeys(old.line, now.line) < 0) ? old.line! : now.line;
+    const repeated = withKeyOf(key, old.following) !== null || withKeyOf(key, now.following) !== null;
+    for (let first = true; first || repeated; first = false) {
+      const before = withKeyOf(key, old.line);
+      const after = withKeyOf(key, now.line);
+      if (!before && !after) break;
+      const order = before && after && repeated ? compareContents(before, after) : 0;
+      yield {
+        old: before && order <= 0 ? old.take() : null,
+        new: after && order >= 0 ? now.take() : null,
+        repeated,
+        first,
+      };
     }
   }
 }

@@ -9,7 +9,7 @@ import { type ColumnSurvey, glance, readingOf, surveying } from '../profile/surv
 import { passedOverOf } from '../profile/words.ts';
 import type { Heading } from './columns.ts';
 import { declaredNature, type Nature, type Rule, type Speller, speller, surveyedNature } from './comparable.ts';
-import type { Line } from './match-rows.ts';
+import { type Line, type Spelt, valuesOf } from './line.ts';
 import { SortedLines } from './sorted-lines.ts';
 
 export interface Side {
@@ -30,13 +30,10 @@ export interface LineRecipe {
   readonly timeZone: string;
 }
 
-type Spelt = (string | null)[];
-
 export interface SideRow {
   readonly row: number;
-  /** As they are shown, and as they are compared. The second stops before the ignored columns. */
-  readonly values: readonly (string | null)[];
-  readonly compared: readonly (string | null)[];
+  /** As they are shown. */
+  readonly values: readonly Spelt[];
 }
 
 function sideOf(input: Input, locale: string | null, grid: Grid, seen: readonly ColumnSurvey[]): Side {
@@ -95,10 +92,10 @@ export class LineWriter {
     for (const [what, rows] of Object.entries(passedOver)) {
       if (what !== 'empty') this.#passedOver[what] = (this.#passedOver[what] ?? 0) + rows;
     }
-    for (const record of records) this.lines.add(this.#lineOf(this.#valuesOf(grid, record), record.row));
+    for (const record of records) this.#write(this.#spell(grid, record), record.row);
   }
 
-  #valuesOf(grid: Grid, { row, cells, fault }: SourceRecord): (string | null)[] {
+  #spell(grid: Grid, { row, cells, fault }: SourceRecord): Spelt[] {
     const { label } = this.#side.input;
     if (fault !== undefined) throw new InputError(`${label} ${placeOf(grid, -1, row)}: ${fault}`);
     return this.recipe.columns.map(({ position }, i) => {
@@ -110,21 +107,26 @@ export class LineWriter {
     });
   }
 
-  #lineOf(values: readonly (string | null)[], row: number): string {
+  /** The rest of a line is the row's number, and the values that are shown but are not compared as they are. */
+  #write(values: readonly Spelt[], row: number): void {
     const { keyEnd, comparedEnd, ignoreCase } = this.recipe;
-    const compared = ignoreCase ? values.map((value) => value && foldCase(value)) : values;
-    const others = values.slice(ignoreCase ? 0 : comparedEnd);
-    const rest = others.length > 0 ? JSON.stringify([row, ...others]) : `[${row}]`;
-    return [JSON.stringify(compared.slice(0, keyEnd)), JSON.stringify(compared.slice(keyEnd, comparedEnd)), rest].join(
-      '\t',
-    );
+    const line = this.lines.startLine();
+    for (let i = 0; i < comparedEnd; i++) {
+      const value = values[i] ?? null;
+      line.add(ignoreCase ? value && foldCase(value) : value);
+      if (i + 1 === keyEnd) line.endPart(0);
+    }
+    line.endPart(1);
+    line.add(String(row));
+    for (let i = ignoreCase ? 0 : comparedEnd; i < values.length; i++) line.add(values[i] ?? null);
+    line.endPart(2);
   }
 }
 
 const isUncalculated = (cell: Cell | undefined): boolean => typeof cell === 'object' && cell?.kind === 'uncalculated';
 
-export function readLine({ key, content, rest }: Line, ignoreCase: boolean): SideRow {
-  const parts = JSON.parse(`[${key},${content},${rest}]`) as [Spelt, Spelt, [number, ...Spelt]];
-  const [compared, others] = [parts[0].concat(parts[1]), parts[2].slice(1) as Spelt];
-  return { row: parts[2][0], compared, values: ignoreCase ? others : compared.concat(others) };
+export function readLine(line: Line, comparedEnd: number, ignoreCase: boolean): SideRow {
+  const values = valuesOf(line);
+  const [row] = values.splice(comparedEnd, 1);
+  return { row: Number(row), values: ignoreCase ? values.slice(comparedEnd) : values };
 }

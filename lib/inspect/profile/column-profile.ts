@@ -1,8 +1,9 @@
 import { type ColumnType, typeName, type Value } from '../../model/column-type.ts';
 import type { Cell } from '../../sources/records.ts';
 import { showCell } from '../../sources/show-cell.ts';
+import { bareValue } from './digit-habits.ts';
 import { type Bin, DateHistogram, NumberHistogram } from './histogram.ts';
-import { detached, KnownCells } from './known-cells.ts';
+import { KnownCells } from './known-cells.ts';
 import type { Example } from './survey.ts';
 import { type Frequent, shortened, Tally } from './tally.ts';
 
@@ -63,20 +64,24 @@ export class Failures {
 const symbolOf = (character: string): string =>
   /\p{Lu}/u.test(character) ? 'A' : /\p{L}/u.test(character) ? 'a' : /\d/.test(character) ? '9' : character;
 
-const ASCII_SYMBOLS = Uint8Array.from({ length: 128 }, (_, code) => symbolOf(String.fromCharCode(code)).charCodeAt(0));
+const ASCII_SYMBOLS = Array.from({ length: 128 }, (_, code) => symbolOf(String.fromCharCode(code))).join('');
 
-/** `AB-12x` is `AA-99a`. */
-function patternOf(text: string): string {
-  const codes: number[] = [];
-  for (let at = 0; at < text.length; at++) {
-    if (codes.length >= LONGEST_PATTERN) return `${String.fromCharCode(...codes)}…`;
-    const code = text.codePointAt(at)!;
-    const symbol = code < 128 ? null : symbolOf(String.fromCodePoint(code));
-    if (symbol === null) codes.push(ASCII_SYMBOLS[code]!);
-    else for (let unit = 0; unit < symbol.length; unit++) codes.push(symbol.charCodeAt(unit));
-    if (code > 0xffff) at++;
+/** `AB-12x` is `AA-99a`. Most cells have the pattern that is `likely`, and then no new text is made. */
+function patternOf(text: string, likely: string): string {
+  let at = 0;
+  while (
+    at < likely.length &&
+    text.charCodeAt(at) < 128 &&
+    ASCII_SYMBOLS.charCodeAt(text.charCodeAt(at)) === likely.charCodeAt(at)
+  )
+    at++;
+  if (at === text.length && at === likely.length) return likely;
+  let pattern = '';
+  for (const character of text) {
+    if (pattern.length >= LONGEST_PATTERN) return `${pattern}…`;
+    pattern += ASCII_SYMBOLS[character.charCodeAt(0)] ?? symbolOf(character);
   }
-  return String.fromCharCode(...codes);
+  return pattern;
 }
 
 /** Numbers that a double can't tell apart are told by their digits. */
@@ -103,6 +108,8 @@ export class ColumnProfiler {
   readonly #isNumber: boolean;
   readonly #tally: Tally;
   readonly #patterns: Tally;
+  /** By the length of the text. */
+  readonly #latestPatterns = Array<string>(LONGEST_PATTERN + 1).fill('');
   readonly #histogram: NumberHistogram | DateHistogram;
   readonly #lengths = { min: Infinity, max: 0, sum: 0, count: 0 };
   readonly #known: KnownCells<Repeat>;
@@ -142,8 +149,9 @@ export class ColumnProfiler {
     if (!this.#known.isOpen && this.#repeats.length > 0) this.#countRepeats();
     const text = (showCell(cell) ?? String(value ?? '')).trim();
     this.#count(text, value, 1);
-    if (!this.#known.isOpen || known || cell === null) return;
-    const repeat = { text: detached(text), value: detached(value), times: 0 };
+    if (!this.#known.isOpen || known) return;
+    // A slice of a file's chunk would keep the whole of it alive.
+    const repeat = { text: structuredClone(text), value: structuredClone(value), times: 0 };
     if (this.#known.set(cell, repeat)) this.#repeats.push(repeat);
   }
 
@@ -155,7 +163,8 @@ export class ColumnProfiler {
 
   #count(text: string, value: Repeat['value'], times: number): void {
     if (text !== '') {
-      this.#patterns.add(patternOf(text), times);
+      const length = Math.min(text.length, LONGEST_PATTERN);
+      this.#patterns.add((this.#latestPatterns[length] = patternOf(text, this.#latestPatterns[length]!)), times);
       const lengths = this.#lengths;
       lengths.min = Math.min(lengths.min, text.length);
       lengths.max = Math.max(lengths.max, text.length);
@@ -167,7 +176,7 @@ export class ColumnProfiler {
     this.#values += times;
     const spelt = String(value);
     this.#tally.add(spelt, times);
-    const figure = this.#isNumber ? Number(value) : spelt.length;
+    const figure = this.#isNumber ? bareValue(spelt) || Number(value) : spelt.length;
     if (this.#histogram instanceof DateHistogram) this.#histogram.add(spelt, times);
     else this.#histogram.add(figure, times);
     if (this.#isNumber) return this.#widenRange(value, figure);

@@ -1,5 +1,22 @@
-const BARE = /^\d+(?:\.\d+)?$/;
 const MOST_REMEMBERED = 5000;
+
+const EXACT_DIGITS = 15;
+
+/** The value of digits with at most a point between them, or else NaN. A loop is far quicker than a pattern and `Number`. */
+export function bareValue(text: string): number {
+  let digits = 0;
+  let divisor = 0;
+  for (let at = 0; at < text.length; at++) {
+    const digit = text.charCodeAt(at) - 0x30;
+    if (digit >= 0 && digit <= 9) {
+      digits = digits * 10 + digit;
+      divisor *= 10;
+    } else if (text[at] === '.' && divisor === 0 && at > 0) divisor = 1;
+    else return NaN;
+  }
+  if (text === '' || divisor === 1) return NaN;
+  return text.length > EXACT_DIGITS ? Number(text) : digits / (divisor || 1);
+}
 
 /** How a column's digits are written, which is what tells codes from amounts. */
 export class DigitHabits {
@@ -36,8 +53,8 @@ export class DigitHabits {
   }
 
   add(text: string): void {
-    if (!(this.isBare &&= BARE.test(text))) return;
-    const value = Number(text);
+    const value = this.isBare ? bareValue(text) : NaN;
+    if (!(this.isBare = value >= 0)) return;
     const point = text.indexOf('.');
     this.#least = Math.min(this.#least, value);
     this.#most = Math.max(this.#most, value);

@@ -1,18 +1,29 @@
+import { TextIndex } from '../../model/text-index.ts';
 import type { Cell } from '../../sources/records.ts';
 
 const LONGEST = 120;
-/** V8 copies a slice that is shorter than this. */
-const SHORTEST_SLICE = 13;
 
-/** A slice of a string keeps the whole of it alive, and a cell is a slice of a file's chunk. */
-export const detached = <Given>(value: Given): Given =>
-  typeof value === 'string' && value.length >= SHORTEST_SLICE ? structuredClone(value) : value;
+class ByText<Finding> {
+  readonly #texts = new TextIndex();
+  readonly #findings: Finding[] = [];
 
-/** What was worked out for each distinct cell of a column. Once they outnumber its `room`, it forgets them and stops. */
+  get(text: string): Finding | undefined {
+    const number = this.#texts.numberOf(text);
+    return number < 0 ? undefined : this.#findings[number];
+  }
+
+  set(text: string, finding: Finding): void {
+    this.#texts.add(text);
+    this.#findings.push(finding);
+  }
+}
+
+/** What was worked out for each distinct text, number and day of a column. Once they outnumber its `room`, it stops. */
 export class KnownCells<Finding> {
   #room: number;
-  readonly #plain = new Map<Cell | undefined, Finding>();
-  readonly #dates = new Map<string, Finding>();
+  readonly #texts = new ByText<Finding>();
+  readonly #days = new ByText<Finding>();
+  readonly #numbers = new Map<number, Finding>();
 
   constructor(room: number) {
     this.#room = room;
@@ -24,28 +35,25 @@ export class KnownCells<Finding> {
 
   get(cell: Cell | undefined): Finding | undefined {
     if (!this.isOpen) return undefined;
-    if (typeof cell !== 'object' || cell === null) return this.#plain.get(cell);
-    return cell.kind === 'date' ? this.#dates.get(cell.iso) : undefined;
+    if (typeof cell === 'string') return this.#texts.get(cell);
+    if (typeof cell === 'number') return this.#numbers.get(cell);
+    return typeof cell === 'object' && cell?.kind === 'date' ? this.#days.get(cell.day ?? cell.iso) : undefined;
   }
 
-  /** Says whether it kept the finding. */
+  /** For a cell that it does not have. Says whether it kept the finding. */
   set(cell: Cell | undefined, finding: Finding): boolean {
-    if (!this.isOpen) return false;
-    if (--this.#room < 0) this.close();
-    else if (typeof cell !== 'object' || cell === null) {
-      if (typeof cell === 'string' && cell.length > LONGEST) return false;
-      this.#plain.set(detached(cell), finding);
-    } else if (cell.kind === 'date') this.#dates.set(detached(cell.iso), finding);
+    if (!this.isOpen || --this.#room < 0) return false;
+    if (typeof cell === 'string' && cell.length <= LONGEST) this.#texts.set(cell, finding);
+    else if (typeof cell === 'number') this.#numbers.set(cell, finding);
+    else if (typeof cell === 'object' && cell?.kind === 'date') this.#days.set(cell.day ?? cell.iso, finding);
     else return false;
-    return this.isOpen;
+    return true;
   }
 
   close(): void {
     this.#room = -1;
-    this.#plain.clear();
-    this.#dates.clear();
   }
 }
 
-/** The room for each column of a table, which keeps a wide one from filling memory. */
-export const roomAmong = (columns: number): number => Math.min(30_000, Math.floor(200_000 / columns));
+/** The room for each column. More would not stay in the processor's cache, or would let a wide table fill memory. */
+export const roomAmong = (columns: number): number => Math.min(4000, Math.floor(200_000 / columns));

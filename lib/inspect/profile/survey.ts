@@ -7,7 +7,7 @@ import { Unfit } from '../../model/unfit.ts';
 import type { Cell, RecordBatch, Grid } from '../../sources/records.ts';
 import { cellIn } from '../../sources/grid-cell.ts';
 import { showCell } from '../../sources/show-cell.ts';
-import { DigitHabits } from './digit-habits.ts';
+import { bareValue, DigitHabits } from './digit-habits.ts';
 import { type Input, placeOf } from './inputs.ts';
 import { KnownCells, roomAmong } from './known-cells.ts';
 
@@ -38,7 +38,7 @@ const PATIENCE = 200;
 
 export const isCode = (cell: Cell | undefined): boolean =>
   typeof cell === 'string'
-    ? CODE.test(cell.trim())
+    ? (cell[0] === '0' || Number.isNaN(bareValue(cell))) && CODE.test(cell.trim())
     : typeof cell === 'object' && cell?.kind === 'padded' && CODE.test(cell.shown);
 
 export interface Example {
@@ -136,7 +136,11 @@ export class ColumnSurvey {
   /** Learns all that a cell shows by coming at all, however often. It gives nothing for one with no value. */
   #examine(cell: Cell | undefined, row: number): Verdicts | undefined {
     const isError = typeof cell === 'object' && cell?.kind === 'error';
-    const text = isError ? null : cleanText(showCell(cell) ?? '');
+    const text = isError
+      ? null
+      : typeof cell === 'string' && bareValue(cell) >= 0
+        ? cell
+        : cleanText(showCell(cell) ?? '');
     if (typeof text !== 'string') return undefined;
     this.longest = Math.max(this.longest, text.length);
     const startsWithFigure = text.charCodeAt(0) > 0x30 && text.charCodeAt(0) <= 0x39;

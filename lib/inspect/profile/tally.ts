@@ -53,7 +53,9 @@ export class Tally {
       this.#addToSample(hash);
     }
     // Past the room most values come once and are forgotten, so their text is kept only when they come again.
-    if ((this.#slots[2 * at + 1]! += times) > 1 || !this.#sample) this.#values[at] ??= shortened(value);
+    const before = this.#slots[2 * at + 1]!;
+    this.#slots[2 * at + 1] = before + times;
+    if (before <= 1 && (before + times > 1 || !this.#sample)) this.#values[at] ??= shortened(value);
   }
 
   top(limit: number): Frequent[] {
