@@ -110,7 +110,7 @@ const COLUMNS = {
     held_for: text(MATCH_LENGTH),
   },
   /** The slices of the large files that are being staged. See `slices.ts`. */
-  slices: { stage_table: NAME, slice_no: INT, part_id: INT, given: text(), found: text(), tries: INT },
+  slices: { stage_table: NAME, slice_no: INT, part_id: INT, given: text(), findings: text(), tries: INT },
   /** Finds the files that share rows. See `shared-rows.ts`. */
   row_marks: { mark: BIGINT, part_id: INT },
   /** When a feed first looked in a store that keeps versions. What was overwritten or deleted before then is not loaded. */

@@ -1,5 +1,5 @@
 // The progress of the large files that are staged in slices. A cut is one try at that, and is known by its staging table.
-// Each of its steps is a row, with what the step is `given` and, once it is done, what it has `found`, both in JSON.
+// Each of its steps is a row, with what the step is `given` and, once it is done, its `findings`, both in JSON.
 // Number 0 is the pass that cuts the file, and the others are its slices.
 import type { Queryable, Transaction } from '../databases/database.ts';
 import { execute, query, raw, type Sql, sql } from '../databases/sql.ts';
@@ -25,15 +25,15 @@ export async function addSlice(tx: Transaction, ledger: Ledger, id: SliceId, giv
   );
 }
 
-export async function finishSlice(tx: Transaction, ledger: Ledger, id: SliceId, found: unknown): Promise<void> {
-  await execute(tx, sql`update ${raw(ledger.slices)} set found = ${JSON.stringify(found)} where ${rowOf(id)}`);
+export async function finishSlice(tx: Transaction, ledger: Ledger, id: SliceId, findings: unknown): Promise<void> {
+  await execute(tx, sql`update ${raw(ledger.slices)} set findings = ${JSON.stringify(findings)} where ${rowOf(id)}`);
 }
 
 export async function readSliceRow<Content>(
   db: Queryable,
   ledger: Ledger,
   id: SliceId,
-  column: 'given' | 'found',
+  column: 'given' | 'findings',
 ): Promise<Content | null> {
   const [row] = await query(db, sql`select ${raw(column)} as content from ${raw(ledger.slices)} where ${rowOf(id)}`);
   return JSON.parse(String(row?.content ?? null)) as Content | null;
@@ -49,7 +49,7 @@ export interface SliceState extends SliceId {
 export async function findSlices(db: Queryable, ledger: Ledger, part: number): Promise<SliceState[]> {
   const rows = await query<{ stage_table: string; slice_no: number; done: number; tries: number }>(
     db,
-    sql`select stage_table, slice_no, tries, case when found is null then 0 else 1 end as done
+    sql`select stage_table, slice_no, tries, case when findings is null then 0 else 1 end as done
       from ${raw(ledger.slices)} where part_id = ${part} order by stage_table, slice_no`,
   );
   return rows.map((row) => ({

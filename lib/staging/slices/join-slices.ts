@@ -25,7 +25,7 @@ export function joinSlices(warehouse: Warehouse, id: SliceId, options: StageOpti
     const steps = (await findSlices(tx, ledger, id.part)).filter(({ table }) => table === id.table);
     if (!cut || steps.some(({ isDone }) => !isDone)) return { parts: [] };
 
-    const rest = (await readSliceRow<RecordBatch>(tx, ledger, steps[0]!, 'found'))!;
+    const rest = (await readSliceRow<RecordBatch>(tx, ledger, steps[0]!, 'findings'))!;
     const open = (): AsyncIterable<RecordBatch> => Readable.from([rest]);
     const staging = await beginStaging(tx, warehouse, cut.staged, [cut.part], { ...options, open }, JoinedReader);
     const { reader, lookups } = staging.inputs[0]!;
@@ -34,7 +34,7 @@ export function joinSlices(warehouse: Warehouse, id: SliceId, options: StageOpti
     const habits = new Map<string, string>();
     // One at a time, since each may have megabytes of rejects.
     for (const slice of steps.slice(1)) {
-      const findings = (await readSliceRow<Findings>(tx, ledger, slice, 'found'))!;
+      const findings = (await readSliceRow<Findings>(tx, ledger, slice, 'findings'))!;
       if (findings.failure) return { parts: [], doubt: findings.failure };
       for (const [topic, habit] of findings.habits) {
         if ((habits.get(topic) ?? habit) !== habit) return { parts: [], doubt: `Its rows differ in the ${topic}.` };

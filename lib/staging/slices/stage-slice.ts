@@ -35,7 +35,7 @@ export async function stageSlice(warehouse: Warehouse, id: SliceId, options: Sli
     await tx.lock(`${id.table}.${id.number}`);
     const cut = await openCut(tx, warehouse, id);
     const slice = await readSliceRow<Slice>(tx, ledger, id, 'given');
-    if (!cut || !slice || (await readSliceRow(tx, ledger, id, 'found'))) return null;
+    if (!cut || !slice || (await readSliceRow(tx, ledger, id, 'findings'))) return null;
 
     const habits: [string, string][] = [];
     const staging = await beginStaging(tx, warehouse, cut.staged, [cut.part], {
