@@ -19,7 +19,7 @@ import type { Flowed } from './lookups/input-lookups.ts';
 import { KEPT_REJECTS, RejectLog } from './reject-log.ts';
 import { membersOfValues } from './row-members.ts';
 import { Sampler } from './sample.ts';
-import { compileKeys, type KeyFunction, type Mention } from './staged-keys.ts';
+import { compileKeys, type KeyFunction, Mentioner } from './staged-keys.ts';
 import type { TableChecks } from './table-checks.ts';
 
 export class PartReader {
@@ -118,9 +118,7 @@ export class PartReader {
     const unknown = this.#unknownColumns(grid);
     const partId = this.part.part_id;
     const rows: Value[][] = [];
-    let rowNumber = 0;
-    const mention: Mention = (dimension, match, spelling) =>
-      mentions.push([partId, grid.sheetNumber, rowNumber, dimension, match, ...spelling]);
+    const mentioner = new Mentioner(mentions, partId, grid.sheetNumber);
 
     this.counts.read += records.length;
     for (let i = 0; i < records.length; i++) {
@@ -131,18 +129,18 @@ export class PartReader {
       if (branch >= 0) this.#rows?.add(hash);
       if (branch === FILTERED && !this.#stagesFiltered) continue;
 
-      rowNumber = records[i]!.row;
+      mentioner.row = records[i]!.row;
       // Sized at once, since an array that grows is copied.
       const row: Value[] = Array(this.#width);
       let next = 0;
       row[next++] = partId;
       row[next++] = grid.sheetNumber;
-      row[next++] = rowNumber;
+      row[next++] = mentioner.row;
       row[next++] = branch;
       for (const place of this.#plain) row[next++] = values[place]!;
       const mentioning = branch >= 0 ? this.#mentions[branch]! : null;
       for (let k = 0; k < this.keyFunctions.length; k++)
-        row[next++] = this.keyFunctions[k]!(values, mentioning?.[k] ? mention : null);
+        row[next++] = this.keyFunctions[k]!(values, mentioning?.[k] ? mentioner : null);
       if (this.#shape.tracksUnknown) row[next] = unknown;
       for (const { place, span } of this.#keyPlaces) span.add(row[place]!);
       this.#members?.sampler.add(hashOf(String(row[this.#members.place])));

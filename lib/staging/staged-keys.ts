@@ -10,9 +10,29 @@ import { NOT_AVAILABLE_KEY } from '../schema/star-tables.ts';
 /** Forgetting a member only means that it is mentioned again. */
 const REMEMBERED_MEMBERS = 250_000;
 
-/** `mention` is null for a row that no fact takes by this reference. */
-export type KeyFunction = (values: readonly Value[], mention: Mention | null) => Value;
-export type Mention = (dimension: number, match: string, spelling: readonly Value[]) => void;
+/** Adds the rows of the mentions table, for the staged row that it is set to. */
+export class Mentioner {
+  row = 0;
+  readonly #mentions: Value[][];
+  readonly #partId: number;
+  readonly #sheet: number;
+
+  constructor(mentions: Value[][], partId: number, sheet: number) {
+    this.#mentions = mentions;
+    this.#partId = partId;
+    this.#sheet = sheet;
+  }
+
+  /** The key is spelt by the `values` at the `places`. */
+  add(dimension: number, match: string, values: readonly Value[], places: readonly number[]): void {
+    const mention = [this.#partId, this.#sheet, this.row, dimension, match];
+    for (const place of places) mention.push(String(values[place]));
+    this.#mentions.push(mention);
+  }
+}
+
+/** `mentioner` is null for a row that no fact takes by this reference. */
+export type KeyFunction = (values: readonly Value[], mentioner: Mentioner | null) => Value;
 
 /** The functions remember what they have mentioned, so each part needs its own. */
 export function compileKeys(layout: Layout, shape: StageShape): KeyFunction[] {
@@ -35,17 +55,13 @@ function memberKey(
   memory: number,
 ): KeyFunction {
   let mentioned = new TextIndex();
-  return (values, mention) => {
-    if (!mention) return null;
+  return (values, mentioner) => {
+    if (!mentioner) return null;
     const found = match(values);
     if (found === null || mentioned.numberOf(found) >= 0) return found;
     if (mentioned.size >= memory) mentioned = new TextIndex();
     mentioned.add(found);
-    mention(
-      dimension,
-      found,
-      places.map((place) => String(values[place])),
-    );
+    mentioner.add(dimension, found, values, places);
     return found;
   };
 }
@@ -54,13 +70,13 @@ function memberKey(
 function calendarKey({ calendar }: Layout, place: number): KeyFunction {
   const [first, last] = [dayKey(calendar!.from), dayKey(calendar!.to)];
   const mentioned = new Set<number>();
-  return (values, mention) => {
+  return (values, mentioner) => {
     const day = values[place] as string | null;
-    if (day === null || !mention) return NOT_AVAILABLE_KEY;
+    if (day === null || !mentioner) return NOT_AVAILABLE_KEY;
     const key = dayKey(day);
     if ((key < first || key > last) && !mentioned.has(key)) {
       mentioned.add(key);
-      mention(-1, String(key), []);
+      mentioner.add(-1, String(key), values, []);
     }
     return key;
   };

@@ -2,7 +2,7 @@ import { isNumeric } from '../../../model/column-type.ts';
 import type { Column, SheetSettings } from '../../../model/model.ts';
 import { recodes } from '../../../model/recodes.ts';
 import type { Grid, RecordBatch } from '../../records.ts';
-import { BATCH_ROWS, type Book, textOf } from '../book.ts';
+import { BATCH_ROWS, type Book, type RawRow, textOf } from '../book.ts';
 import { LIMITS } from '../limits.ts';
 import { downFiller } from '../reshape/fill-down.ts';
 import { withFixedCells } from '../reshape/fixed-cells.ts';
@@ -56,9 +56,8 @@ export async function* readTable(book: Book, table: FoundTable, wanted: Wanted |
     body.passOver('title', titles.length);
     const fill = merges.length > 0 ? mergeFiller(merges, covers) : null;
     for await (const batch of cursor.read()) {
-      for (const raw of batch) {
-        const row = fill ? fill(raw) : raw;
-        if (row.row > header.row) body.add(row);
+      for (let at = 0; at < batch.length;) {
+        at = addRows(body, batch, at, header.row, fill);
         if (body.records.length >= BATCH_ROWS) yield* take();
       }
       // Few rows may be many bytes, so a batch does not outlast what was read in one go.
@@ -69,6 +68,22 @@ export async function* readTable(book: Book, table: FoundTable, wanted: Wanted |
   } finally {
     await cursor.close();
   }
+}
+
+/** Stops at a full batch, and says where. Inside the generator, this loop would take V8 several times as long to compile. */
+function addRows(
+  body: TableBody,
+  rows: readonly RawRow[],
+  first: number,
+  headerRow: number,
+  fill: ((row: RawRow) => RawRow) | null,
+): number {
+  let at = first;
+  for (; at < rows.length && body.records.length < BATCH_ROWS; at++) {
+    const row = fill ? fill(rows[at]!) : rows[at]!;
+    if (row.row > headerRow) body.add(row);
+  }
+  return at;
 }
 
 function gridOf(

@@ -65,7 +65,8 @@ export class TableBody {
 
   #settle(row: RawRow, next: RawRow | undefined): void {
     const { ruling, faultOf, fillDown, end, judges, allowsRejects } = this.#rules;
-    const [shape, sums] = [this.#shape, this.#sums];
+    const shape = this.#shape;
+    const sums = this.#sums;
     const ends = next?.row !== row.row + 1;
     const isClose = sums.read(row) || ends;
     let verdict: Verdict = ruling?.(row) ?? 'data';

@@ -87,8 +87,10 @@ export class TableEnd {
     }
     this.#sinceTitle++;
     const mayBeTitle = verdict === 'note' || verdict === 'heading' || (isRecord && standsOut);
-    if (mayBeTitle) [this.#title, this.#sinceTitle] = [row, 0];
-    else if (verdict === 'repeated header') this.#title = undefined;
+    if (mayBeTitle) {
+      this.#title = row;
+      this.#sinceTitle = 0;
+    } else if (verdict === 'repeated header') this.#title = undefined;
 
     // Groups that list the same things, such as Actual and Budget, differ only by their headings.
     if (verdict === 'data' && this.#afterHeading && !this.#wanted?.columns.some(({ fillDown }) => fillDown)) {

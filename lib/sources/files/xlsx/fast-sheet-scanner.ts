@@ -60,10 +60,16 @@ export class FastSheetScanner extends SheetScanner {
 
   protected override skim(bytes: Buffer, from: number): number {
     const { path } = this;
-    if (path.length > 3 || path[1] !== 'sheetData' || (path.length === 3 && path[2] !== 'row')) return from;
-    if (bytes !== this.#measured) [this.#measured, this.#last] = [bytes, bytes.lastIndexOf(LESS)];
-    // Reading past a buffer's end would make V8 give up its quickest code, so the last cells go the general way.
-    const last = this.#last - 100;
+    if (path.length < 2 || path.length > 3 || path[1] !== 'sheetData') return from;
+    if (path.length === 3 && path[2] !== 'row') return from;
+    if (bytes !== this.#measured) this.#last = bytes.lastIndexOf(LESS);
+    this.#measured = bytes;
+    // Reading past a buffer's end would make V8 give up its quickest code, so the last cells are left.
+    return this.#steps(bytes, from, this.#last - 100);
+  }
+
+  #steps(bytes: Buffer, from: number, last: number): number {
+    const { path } = this;
     let at = from;
     while (at < last && bytes[at] === LESS) {
       const start = name(bytes, at + 1);

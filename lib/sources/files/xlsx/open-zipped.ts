@@ -91,6 +91,7 @@ async function* readRows(chunks: AsyncIterable<Buffer>, context: SheetContext): 
     if (scanner.completed > 0) yield scanner.take();
   }
   scanner.end();
+  if (scanner.completed > 0) yield scanner.take();
 }
 
 function notAWorkbook(archive: Archive): InputError {

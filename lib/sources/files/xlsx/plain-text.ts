@@ -41,7 +41,8 @@ export class CellTexts {
     if (!isPlain(bytes, start, end)) return decodeEscapes(decodeEntities(literalText(bytes, start, end)));
     if (end - start > LONGEST_COPIED) return bytes.toString('latin1', start, end);
     // Cutting a string is several times as quick as making one from bytes.
-    if (bytes !== this.#bytes) [this.#bytes, this.#characters] = [bytes, bytes.toString('latin1')];
+    if (bytes !== this.#bytes) this.#characters = bytes.toString('latin1');
+    this.#bytes = bytes;
     return this.#characters.slice(start, end);
   }
 }

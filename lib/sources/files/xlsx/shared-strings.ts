@@ -40,7 +40,9 @@ export class SharedStrings extends XmlScanner {
   protected override skim(bytes: Buffer, from: number): number {
     if (this.path.length !== 1) return from;
     let at = from;
-    const [head, tail] = hasAt(bytes, at, '<x:') ? ['<x:si>', '</x:t></x:si>'] : ['<si>', '</t></si>'];
+    const prefixed = hasAt(bytes, at, '<x:');
+    const head = prefixed ? '<x:si>' : '<si>';
+    const tail = prefixed ? '</x:t></x:si>' : '</t></si>';
     while (hasAt(bytes, at, head)) {
       const start = textStart(bytes, at + head.length);
       const end = start < 0 ? -1 : textEnd(bytes, start, tail);

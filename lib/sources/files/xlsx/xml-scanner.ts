@@ -14,6 +14,7 @@ const QUESTION = 0x3f;
 
 const NOTHING = Buffer.alloc(0);
 const INCOMPLETE = -1;
+const SKIM_MARGIN = 300;
 const MAX_DEPTH = 200;
 const MAX_TOKEN_BYTES = 8 * LIMITS.cellCharacters;
 
@@ -58,11 +59,17 @@ export abstract class XmlScanner {
   }
 
   write(chunk: Buffer): void {
-    const bytes = this.#rest.length === 0 ? chunk : Buffer.concat([this.#rest, chunk]);
+    this.#read(joined(this.#rest, chunk), SKIM_MARGIN);
+  }
+
+  /** What a shortcut leaves within `margin` of the end waits for the next chunk, with which it may get through. */
+  #read(bytes: Buffer, margin: number): void {
     this.#bytes = bytes;
     let at = 0;
     while (at < bytes.length) {
-      at = this.skim(bytes, at);
+      const from = at;
+      at = this.skim(bytes, from);
+      if (at > from && bytes.length - at < margin) break;
       const next = bytes[at] === LESS ? this.#markup(bytes, at) : this.#characters(bytes, at);
       if (next === INCOMPLETE) break;
       at = next;
@@ -72,6 +79,7 @@ export abstract class XmlScanner {
   }
 
   end(): void {
+    this.#read(this.#rest, 0);
     if (!this.#sawRoot || this.path.length > 0 || this.#rest[0] === LESS) throw damaged('its XML is cut off');
   }
 
@@ -163,6 +171,13 @@ export abstract class XmlScanner {
     else if (this.path.push(name) > MAX_DEPTH) throw damaged('its XML is nested too deeply');
     return at + 1;
   }
+}
+
+/** Chunks that lie side by side in memory need no copying. */
+function joined(rest: Buffer, chunk: Buffer): Buffer {
+  if (rest.length === 0) return chunk;
+  const touch = rest.buffer === chunk.buffer && rest.byteOffset + rest.length === chunk.byteOffset;
+  return touch ? Buffer.from(rest.buffer, rest.byteOffset, rest.length + chunk.length) : Buffer.concat([rest, chunk]);
 }
 
 function after(bytes: Buffer, terminator: string, from: number): number {
