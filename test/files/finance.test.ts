@@ -53,6 +53,11 @@ test('a row in doubt is named, and not the total that would add up with it', asy
   expect(Object.keys((await read(text, PAIRS)).faults)).toEqual(['4']);
 });
 
+test('in a report, a code of its own does not make data of the total of one row', async () => {
+  const text = csv('label,code,amount / Assets / Vans,811,17605.5 / Total for Assets,81,17605.5');
+  expect(Object.keys((await read(text, { ...PAIRS, code: 'text' })).faults)).toEqual(['4']);
+});
+
 test.each([5, '50%'])('a row in doubt holds the file, although rejects.max is %s', (max) =>
   expect(read(csv('label,amount / Anna,5.17 / Bert,7.17 / Carl,12.34'), PAIRS, { rejects: { max } })).rejects.toThrow(
     /^Row 4 may be a total.*`skip`/,

@@ -28,6 +28,7 @@ export function judge(seen: Evidence, { isGrouped, hasFeed, steps }: TableShape)
     [formula === 'computed' || (formula === 'unclear' && label !== null), 'total'],
     [formula === 'unclear', doubt('a total', 'it is a formula over other rows')],
     // A label says only that the row must add up, and "Total Wine" may be a name like any other.
+    [isLabelled && isRecord && inReport && fit > FIT.none, saysTotal],
     [isLabelled && isRecord, fit >= (label === 'whole' ? FIT.likely : FIT.beyondChance) ? saysTotal : 'data'],
     [mayBeName && details > 0, fit > FIT.none ? saysTotal : 'data'],
     [mayBeName && fit < FIT.likely && (fit > FIT.none || !canCheck), saysTotal],
