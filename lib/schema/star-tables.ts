@@ -131,7 +131,7 @@ export function deliveredTable(layout: Layout, dimension: DimensionLayout): Star
       ...[...dimension.key, ...dimension.attributes].map(exact),
     ],
     indexes: [
-      { name: `match_${name}`, columns: [MATCH, '_effective'], clustered: true },
+      { name: `match_${name}`, columns: [MATCH, '_effective', PART], clustered: true },
       { name: `part_${name}`, columns: [PART] },
     ],
   };
@@ -254,7 +254,11 @@ export function logTable(layout: Layout, target: Target): StarTable {
   return {
     schema: workingSchema(layout.name),
     name,
-    columns: Object.entries(LOG_COLUMNS).map(([column, type]) => ({ name: column, type })),
+    columns: [
+      ...Object.entries(LOG_COLUMNS).map(([column, type]) => ({ name: column, type })),
+      // When the last of its records takes effect. The next delivery fills it in.
+      ...(target.kind === 'dimension' ? [{ name: 'last_effective', type: DATETIME }] : []),
+    ],
     indexes: [
       { name: `key_${name}`, columns: ['part_id'], unique: true, clustered: true },
       { name: `chain_${name}`, columns: ['chain', 'link'] },

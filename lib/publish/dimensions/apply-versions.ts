@@ -5,7 +5,7 @@ import { anyRow, columnList, countRows, type Materialize, selectList, takenFrom 
 import { takeNumbers } from '../../ledger/counters.ts';
 import { outdateUses } from '../../ledger/lookup-uses.ts';
 import { LINEAGE, MATCH, PART, SERVES_TO, SINCE, VALID_FROM, VALID_TO } from '../../schema/columns.ts';
-import { type DimensionLayout, namesOf, referrersOf } from '../../schema/layout.ts';
+import { type DimensionLayout, type Layout, namesOf, referencesTo, referrersOf } from '../../schema/layout.ts';
 import { membersOf } from '../../schema/members.ts';
 import { type Batch, unionOf } from '../batch.ts';
 import type { Tables } from '../deliveries/log.ts';
@@ -17,6 +17,16 @@ interface Derived {
   readonly derived: string;
   readonly scope: Scope;
 }
+
+/** Counts of members. */
+export interface Changes {
+  readonly added: number;
+  readonly changed: number;
+}
+
+/** True when staging asks for its members, and so has to hear of changes. */
+export const isLookedIn = (layout: Layout, { name, lookup }: DimensionLayout): boolean =>
+  Boolean(lookup) || referrersOf(layout, name).some(({ reference }) => reference.missing);
 
 /** True when a row of the dimension's table differs from a working row in its key's spelling or an attribute. */
 export function valuesDiffer(
@@ -60,7 +70,7 @@ export async function applyVersions(
   dimension: DimensionLayout,
   { derived, scope }: Derived,
   materialize: Materialize,
-): Promise<{ added: number; changed: number }> {
+): Promise<Changes> {
   const { tx, layout } = batch;
   const { dialect } = tx;
   const { table, key, start, lasting, isMember, isDelivered } = membersOf(dialect, layout, dimension);
@@ -68,22 +78,22 @@ export async function applyVersions(
     ...takenFrom(dialect, [...namesOf([...dimension.key, ...dimension.attributes]), SINCE, ...LINEAGE], 'n'),
     ...lasting(`n.${VALID_FROM}`, `n.${VALID_TO}`, `n.${SERVES_TO}`),
   };
-  const isLookedIn = dimension.lookup || referrersOf(layout, dimension.name).some(({ reference }) => reference.missing);
   const whole = { ...changeable, [MATCH]: `n.${MATCH}` };
   if (!(await anyRow(tx, `${table} v where ${isMember('v')}`))) {
     await insertVersions(batch, dimension, `(${derived}) n`, whole);
-    if (isLookedIn) await outdateUses(batch, dimension.name, { added: `${table} v where ${isMember('v')}` });
+    if (isLookedIn(layout, dimension))
+      await outdateUses(batch, dimension.name, { added: `${table} v where ${isMember('v')}` });
     return { added: await countRows(tx, `${table} v where ${isMember('v')} and ${VALID_FROM} = ${start}`), changed: 0 };
   }
 
   const { next, unmatched } = await matchVersions(batch, dimension, { derived, scope }, materialize);
   const [counts] = await tx.query(
-    `select sum(case when exists_yet = 0 then 1 else 0 end) as added, sum(exists_yet) as changed from (
-       select case when exists (select 1 from ${table} v where v.${MATCH} = m.${MATCH}) then 1 else 0 end as exists_yet from (
-         select ${MATCH} from ${next} where _key is null or _differs = 1
-         ${unmatched ? `union select ${MATCH} from ${unmatched} u` : `group by ${MATCH}`}) m) members`,
+    `select count(*) - count(v.${MATCH}) as added, count(v.${MATCH}) as changed from (
+       select ${MATCH} from ${next} where _key is null or _differs = 1
+       ${unmatched ? `union select ${MATCH} from ${unmatched} u` : `group by ${MATCH}`}) m
+     left join (select distinct ${MATCH} from ${table} v where ${scope('v')}) v on v.${MATCH} = m.${MATCH}`,
   );
-  if (isLookedIn) {
+  if (isLookedIn(layout, dimension)) {
     const delivered = `select 1 from ${table} v where v.${MATCH} = n.${MATCH} and ${isDelivered('v')}`;
     const altered = `select ${MATCH} from ${next} n where exists (${delivered} and ${valuesDiffer(dialect, dimension, 'v', 'n')})`;
     const gone = `select ${MATCH} from ${unmatched} u where not exists (select 1 from ${next} n where n.${MATCH} = u.${MATCH})`;
@@ -97,7 +107,7 @@ export async function applyVersions(
   if (unmatched) await retireVersions(batch, dimension, { next, unmatched }, materialize);
   if (dimension.versioned) {
     const lostFrom = `case when ${VALID_FROM} > _served_from then _served_from else ${SERVES_TO} end`;
-    await queueShrunk(
+    await queueShortened(
       batch,
       dimension,
       `_key, ${MATCH}, ${lostFrom} from ${next} where ${VALID_FROM} > _served_from or ${SERVES_TO} < _served_to`,
@@ -199,4 +209,9 @@ async function queueShrunk({ tx, ledger }: Batch, { name }: DimensionLayout, sel
   await tx.execute(
     `insert into ${ledger.shrunk_versions} (dimension, version_key, member, lost_from) select '${name}', ${select}`,
   );
+}
+
+/** The same for versions that stay, which matter only to facts. */
+export async function queueShortened(batch: Batch, dimension: DimensionLayout, select: string): Promise<void> {
+  if (referencesTo(batch.layout, dimension.name).length > 0) await queueShrunk(batch, dimension, select);
 }

@@ -84,7 +84,7 @@ function inLayers(
   return layered;
 }
 
-const saysNothingOf = (dialect: Dialect, name: string): string =>
+export const saysNothingOf = (dialect: Dialect, name: string): string =>
   [name, NOTHING_KNOWN].map((each) => dialect.contains('_unknown', `'${unknownList([each])}'`)).join(' or ');
 
 /** The rows from the time when an attribute was type 1 all take the latest value among them. */

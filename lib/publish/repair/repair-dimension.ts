@@ -40,7 +40,7 @@ export async function repairVersions(batch: Batch, dimension: DimensionLayout): 
   const from = `(select ${MATCH}, ${SINCE}, min(${key}) as _key from ${table} group by ${MATCH}, ${SINCE} having count(*) > 1) c`;
   const on = `c.${MATCH} = t.${MATCH} and c.${SINCE} = t.${SINCE} and t.${key} > c._key`;
   await tx.execute(dialect.update({ table, set: { [SINCE]: 'null' }, from, on }));
-  await withTemporaries(tx, (materialize) => rederiveMembers(batch, dimension, null, materialize));
+  await withTemporaries(tx, (materialize) => rederiveMembers(batch, dimension, materialize));
   const [yes, no] = [dialect.boolean(true), dialect.boolean(false)];
   const changed =
     (await countRows(tx, ledger.member_changes)) -
