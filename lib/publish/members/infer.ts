@@ -1,5 +1,5 @@
 // Gives every member and day that facts or dimensions mention a row, so that each reference resolves.
-import { analyze, columnList, INT, takenFrom } from '../../databases/sql.ts';
+import { analyze, columnList, INT, type Materialize, takenFrom, withTemporaries } from '../../databases/sql.ts';
 import { buildIndexes } from '../../ledger/indexes.ts';
 import { ledgerTable } from '../../ledger/ledger-tables.ts';
 import { lockCommon } from '../../ledger/steps.ts';
@@ -90,34 +90,58 @@ async function addMentioned(batch: Batch, dimension: DimensionLayout, mentions: 
   const { tx, ledger, layout } = batch;
   const { dialect } = tx;
   if (isMirrored(dimension)) await lookAtTheirs(batch, dimension);
+  const { table } = membersOf(dialect, layout, dimension);
+  const columns = columnList(dialect, [MATCH, ...namesOf(dimension.key)]);
+  const isNew = `not exists (select 1 from ${table} v where v.${MATCH} = m.${MATCH})`;
+  await withTemporaries(tx, async (materialize) => {
+    // Each part mentions much the same members, so the mentions are read again only for what is new.
+    const spelt = await materialize(
+      'spelt',
+      `select ${columns}, count(*) as _uses from ${mentions} m group by ${columns}`,
+    );
+    await noteSpellings(batch, dimension, { mentions, spelt: spelt.name }, materialize);
+    const lacking = await materialize('lacking', `select distinct ${MATCH} from ${spelt.name} m where ${isNew}`);
+    if (lacking.rows === 0) return;
+    const firstMentions = `(select * from (
+      select m.*, row_number() over (partition by m.${MATCH} order by p.precedence, m.${SHEET}, m.${ROW}) as _nth
+      from ${mentions} m join ${ledger.parts} p on p.part_id = m.${PART}
+      where m.${MATCH} in (select ${MATCH} from ${lacking.name})) numbered where _nth = 1) n`;
+    await addMembers(batch, dimension, firstMentions, takenFrom(dialect, LINEAGE, 'n'));
+  });
+}
+
+/** `spelt` is a table of the distinct spellings among the mentions. */
+async function noteSpellings(
+  batch: Batch,
+  dimension: DimensionLayout,
+  { mentions, spelt }: { readonly mentions: string; readonly spelt: string },
+  materialize: Materialize,
+): Promise<void> {
+  const { tx, ledger, layout } = batch;
+  const { dialect } = tx;
   const kept = spellingsTable(layout, dimension);
   const spellings = dialect.table(kept);
   const key = namesOf(dimension.key);
-  const firstMentions = (unlessIn: string): string => `(select * from (
-      select m.*, row_number() over (partition by m.${MATCH} order by p.precedence, m.${SHEET}, m.${ROW}) as _nth
-      from ${mentions} m join ${ledger.parts} p on p.part_id = m.${PART}
-      where not exists (select 1 from ${unlessIn} v where v.${MATCH} = m.${MATCH})) numbered where _nth = 1) n`;
-
   const columns = columnList(dialect, [MATCH, ...key]);
   const noted = await tx.execute(
-    `insert into ${spellings} (${columns}) select ${columns} from ${firstMentions(spellings)}`,
+    `insert into ${spellings} (${columns}) select ${columns} from (
+       select m.*, row_number() over (partition by ${MATCH} order by _uses desc, ${columnList(dialect, key)}) as _nth from ${spelt} m
+       where not exists (select 1 from ${spellings} b where b.${MATCH} = m.${MATCH})) n where _nth = 1`,
   );
   if ((await buildIndexes(tx, ledger, kept)) || noted >= ANALYZE_ROWS) await analyze(tx, spellings);
-  await addMembers(
-    batch,
-    dimension,
-    firstMentions(membersOf(dialect, layout, dimension).table),
-    takenFrom(dialect, LINEAGE, 'n'),
-  );
   if (!dimension.key.some(({ type, caseSensitive }) => type.kind === 'text' && !caseSensitive)) return;
 
-  const isOdd = dialect.differs(key.map((name) => [`m.${dialect.quote(name)}`, `b.${dialect.quote(name)}`]));
-  await tx.execute(
-    `insert into ${spellings} (${columns}, ${lineage()}) select ${columnList(dialect, [MATCH, ...key, ...LINEAGE], 'm')}
-     from (select m.*, row_number() over (partition by m.${PART}, m.${MATCH} order by m.${SHEET}, m.${ROW}) as _nth from ${mentions} m) m
-     join ${spellings} b on b.${MATCH} = m.${MATCH} and b.${PART} is null where m._nth = 1 and ${isOdd}
-       and not exists (select 1 from ${spellings} o where o.${MATCH} = m.${MATCH} and o.${PART} = m.${PART})`,
-  );
+  const differs = dialect.differs(key.map((name) => [`m.${dialect.quote(name)}`, `b.${dialect.quote(name)}`]));
+  const isOdd = `b.${MATCH} = m.${MATCH} and b.${PART} is null and ${differs}`;
+  const odd = await materialize('odd', `select distinct m.${MATCH} from ${spelt} m join ${spellings} b on ${isOdd}`);
+  if (odd.rows > 0)
+    await tx.execute(
+      `insert into ${spellings} (${columns}, ${lineage()}) select ${columnList(dialect, [MATCH, ...key, ...LINEAGE], 'm')}
+       from (select m.*, row_number() over (partition by m.${PART}, m.${MATCH} order by m.${SHEET}, m.${ROW}) as _nth
+         from ${mentions} m where m.${MATCH} in (select ${MATCH} from ${odd.name})) m
+       join ${spellings} b on ${isOdd}
+       where m._nth = 1 and not exists (select 1 from ${spellings} o where o.${MATCH} = m.${MATCH} and o.${PART} = m.${PART})`,
+    );
   // The first spelling by stamp is the one shown, even when it is published later.
   const feeds = referrersOf(layout, dimension.name).flatMap(({ target }) => target.feeds);
   if (
