@@ -15,6 +15,8 @@ import { turnDeliveries } from '../deliveries/standing.ts';
 import { doubtMembersOf } from '../members/doubts.ts';
 import { inferParents, restoreMembers } from '../members/infer.ts';
 import { checkDelivery } from '../mirror/guard.ts';
+import { addFirstMembers, appendRows } from './append-rows.ts';
+import { applyVersions, type Changes } from './apply-versions.ts';
 import { arriveMembers, notErased } from './arrive.ts';
 import { countOverwrites } from './count-overwrites.ts';
 import { deriveVersions, type Scope } from './derive-versions.ts';
