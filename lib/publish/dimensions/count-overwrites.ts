@@ -25,16 +25,21 @@ export async function countOverwrites(
   const { tx, ledger, layout } = batch;
   if (history.isBlank && parts.length === 1) return;
   const again = parts.length > 1 && arriving.recurring;
-  // Inside a CASE the test stays a filter, and the search can stop at the last record that passes.
-  const isEarlier = `case when exists (select 1 from ${logOf(batch, dimension)} l join ${ledger.parts} other on other.part_id = l.part_id
-    where l.part_id = d.${PART} and ${stands(tx, 'l')} and other.precedence < own.precedence) then 1 else 0 end = 1`;
+  const precedence = `select other.precedence from ${logOf(batch, dimension)} l join ${ledger.parts} other on other.part_id = l.part_id
+    where l.part_id = d.${PART} and ${stands(tx, 'l')}`;
+  // It stops at the first record that it finds, however often that moment has been overwritten.
+  const overwritten = tx.dialect.limit(
+    `select d.${PART} from ${tx.dialect.table(deliveredTable(layout, dimension))} d
+     where d.${MATCH} = a.${MATCH} and d._effective = a._effective and d.${PART} <> a.${PART} and (${precedence}) < own.precedence
+     order by d.${PART} desc`,
+    1,
+  );
   const counts = await tx.query<{ later: number; earlier: number | null; n: string }>(
     `select later, earlier, count(*) as n from (
-       select a.${PART} as later, (select max(d.${PART}) from ${tx.dialect.table(deliveredTable(layout, dimension))} d
-         where d.${MATCH} = a.${MATCH} and d._effective = a._effective and d.${PART} <> a.${PART} and ${isEarlier}) as earlier
+       select a.${PART} as later, (${overwritten}) as earlier
        from ${arriving.rows} a join ${ledger.parts} own on own.part_id = a.${PART}
        ${again ? `left join ${again} again on again.${MATCH} = a.${MATCH}` : ''}
-       where (not ${history.isAfterRecords} ${again ? `or again.${MATCH} is not null` : ''})
+       where (not ${history.follows('>')} ${again ? `or again.${MATCH} is not null` : ''})
          ${affected ? `and a.${MATCH} in (select ${MATCH} from ${affected})` : ''}) overwriting
      group by later, earlier`,
   );

@@ -24,8 +24,8 @@ export const UNCLEAR = 4;
 /** What a dimension had been delivered before the rows in question. */
 export interface History {
   readonly isBlank: boolean;
-  /** True when a row `a` takes effect after every earlier record. It may be false when that isn't known. */
-  readonly isAfterRecords: string;
+  /** True when a row `a` takes effect after every earlier record, or with `>=` before none. It may be false when that isn't known. */
+  readonly follows: (comparison: '>' | '>=') => string;
   /** Of the last delivery that stands. */
   readonly precedence: number;
   readonly deliveredAt: string;
@@ -54,11 +54,13 @@ export async function historyBefore(
      from ${log} l left join ${ledger.parts} p on p.part_id = l.part_id and ${stands(tx, 'l')} where ${isEarlier('l')}`,
   );
   const { effective, precedence, delivered_at } = found!;
-  const isAfter = effective === null ? '1 = 1' : `a._effective > ${moment(dialect, effective)}`;
   return {
     isBlank: effective === null,
-    // An adoption can add records to a delivery long after it was logged.
-    isAfterRecords: dimension.table && effective !== null ? '1 = 0' : isAfter,
+    follows(comparison) {
+      if (effective === null) return '1 = 1';
+      // An adoption can add records to a delivery long after it was logged.
+      return dimension.table ? '1 = 0' : `a._effective ${comparison} ${moment(dialect, effective)}`;
+    },
     precedence: precedence ?? -Infinity,
     deliveredAt: moment(dialect, delivered_at ?? START_OF_TIME),
   };
@@ -174,7 +176,7 @@ function effectOf(
   const isRejected = dialect.contains('a._unknown', `'${unknownList([NOTHING_KNOWN])}'`);
   const isBeforeSnapshot = hasSnapshot ? `a._effective < ${moment(dialect, arriving.last)}` : '1 = 0';
   const isLate = effective
-    ? `not ${history.isAfterRecords} and ${hasRecord('d._effective > a._effective')}`
+    ? `not ${history.follows('>=')} and ${hasRecord('d._effective > a._effective')}`
     : `a._effective < ${history.deliveredAt} or ${isBeforeSnapshot}`;
   const isNext = `${among(`a.${PART}`, idsOf(inOrder))} ${arriving.recurring ? `and again.${MATCH} is null` : ''}`;
   const isOdd = [
@@ -188,7 +190,7 @@ function effectOf(
     .map(({ name }) => `v.${dialect.quote(name)} is null and a.${dialect.quote(name)} is not null`);
   // A row that is only delivered again must not turn someone's edit of the table into history.
   const isChange = effective
-    ? `(${history.isAfterRecords} or not ${hasRecord(`d._effective >= a._effective and ${isOther}`)})`
+    ? `(${history.follows('>')} or not ${hasRecord(`d._effective >= a._effective and ${isOther}`)})`
     : `a._effective > ${history.deliveredAt}
        and ${hasRecord(`d._effective = v.${SINCE} and not ${valuesDiffer(dialect, { key: [], attributes: type2 }, 'v', 'd')}`)}`;
   return `case when ${isRejected} then ${UNCLEAR}
