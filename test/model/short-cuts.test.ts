@@ -14,7 +14,7 @@ import { dateCell } from '../../lib/sources/files/serial-date.ts';
 const holds = (arbitrary, check, numRuns = 500) => fc.assert(fc.property(arbitrary, check), { seed: 17, numRuns });
 const nearPower = fc.tuple(fc.nat(11), fc.integer({ min: -2, max: 2 })).map(([power, off]) => 10 ** power + off);
 const number = fc.oneof(fc.integer(), fc.nat(), nearPower, fc.double({ noNaN: true, noDefaultInfinity: true }));
-const text = fc.string({ unit: fc.constantFrom(...'aZ0 ~\\\t\n\r\x7fé\u00a0東🚲'), maxLength: 6 });
+const text = fc.string({ unit: fc.constantFrom(...Array.from('aZ0 ~\\\t\n\r\x7fé\u00a0東🚲')), maxLength: 6 });
 const digits = fc.stringMatching(/^-?\d{1,11}(\.\d{1,5})?$/).map((typed) => plainDigits(typed));
 const UTC = { locale: null, timeZone: 'UTC' };
 
@@ -31,7 +31,7 @@ test('a text is cleaned as it is with an invisible space after it', () => {
 });
 
 test('plain digits are those of the same number with an exponent', () => {
-  const typed = fc.string({ unit: fc.constantFrom(...'00019.-,'), maxLength: 6 });
+  const typed = fc.string({ unit: fc.constantFrom(...Array.from('00019.-,')), maxLength: 6 });
   holds(typed, (each) => plainDigits(each) === plainDigits(`${each}e0`), 3000);
 });
 
