@@ -1,6 +1,6 @@
 // A draft's inputs, read in the real row flow as a load would read them.
 import type { Feed } from '../model/model.ts';
-import { hashText } from '../inspect/profile/hash.ts';
+import { hashRow } from '../inspect/profile/hash.ts';
 import { placeOf } from '../inspect/profile/inputs.ts';
 import { KeyFinder } from '../inspect/profile/key-finder.ts';
 import { throughFlow } from '../inspect/profile/subjects.ts';
@@ -34,7 +34,7 @@ async function tryInput(draft: Draft, feed: Feed, path: string, finder: KeyFinde
       for (const [i, { values, problems }] of outcomes.entries()) {
         if (!problems) {
           finder.add(values);
-          if (mayBeCopy) sheet.content = joined(sheet.content, Math.floor(hashText(JSON.stringify(values)) / 2));
+          if (mayBeCopy) sheet.content = joined(sheet.content, Math.floor(hashRow(values) / 2));
         } else if (trial.rejects++ === 0) {
           const { column, cell, reason } = problems[0]!;
           trial.firstReject = `${cell ?? placeOf(grid, -1, records[i]!.row)}${column ? ` (${column}) ` : ': '}${reason}`;

@@ -1,3 +1,5 @@
+import type { Value } from '../../model/column-type.ts';
+
 const WORD = 2 ** 32;
 export const HASH_RANGE = 2 ** 53;
 
@@ -18,6 +20,13 @@ export function hashText(text: string): number {
     high ^= high >>> 15;
   }
   return finish(low, high);
+}
+
+/** The same, of a row whose columns each keep to one type. */
+export function hashRow(values: readonly Value[]): number {
+  let hash = 1;
+  for (const value of values) hash = hashPair(hash, value === null ? 0 : hashText(String(value)));
+  return hash;
 }
 
 /** The hash of two hashes, in their order. */
