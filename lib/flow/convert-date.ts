@@ -42,6 +42,9 @@ const textReader = memoize((settings: string): TextReader => {
 const isLikelySerial = (serial: number): boolean =>
   serial < 1900 || (serial > 2100 && serial < 100_000) || serial >= LAST_SERIAL;
 
+/** A number that is sure to convert to a date, in either way of counting days. */
+export const isSureSerial = (serial: number): boolean => serial >= 61 && serial < LAST_SERIAL && isLikelySerial(serial);
+
 export function dateReader(kind: DateKind, reading: Reading): CellReader {
   return reading.format ? formattedReader(kind, reading.format, reading) : freeReader(kind, reading);
 }

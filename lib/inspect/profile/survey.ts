@@ -1,5 +1,6 @@
 // What a column's cells could be, found by trying the row flow's own converters on them.
 import { type Converter, createConverter } from '../../flow/convert.ts';
+import { isSureSerial } from '../../flow/convert-date.ts';
 import type { Reading } from '../../flow/reading.ts';
 import type { ColumnType, Value } from '../../model/column-type.ts';
 import { cleanText } from '../../model/text.ts';
@@ -40,6 +41,12 @@ export const isCode = (cell: Cell | undefined): boolean =>
   typeof cell === 'string'
     ? (cell[0] === '0' || Number.isNaN(bareValue(cell))) && CODE.test(cell.trim())
     : typeof cell === 'object' && cell?.kind === 'padded' && CODE.test(cell.shown);
+
+function textOf(cell: Cell | undefined): string | null | Unfit {
+  if (typeof cell === 'object' && cell?.kind === 'error') return null;
+  const isClean = typeof cell === 'number' || (typeof cell === 'string' && bareValue(cell) >= 0);
+  return isClean ? showCell(cell) : cleanText(showCell(cell) ?? '');
+}
 
 export interface Example {
   readonly place: string;
@@ -135,12 +142,7 @@ export class ColumnSurvey {
 
   /** Learns all that a cell shows by coming at all, however often. It gives nothing for one with no value. */
   #examine(cell: Cell | undefined, row: number): Verdicts | undefined {
-    const isError = typeof cell === 'object' && cell?.kind === 'error';
-    const text = isError
-      ? null
-      : typeof cell === 'string' && bareValue(cell) >= 0
-        ? cell
-        : cleanText(showCell(cell) ?? '');
+    const text = textOf(cell);
     if (typeof text !== 'string') return undefined;
     this.longest = Math.max(this.longest, text.length);
     const startsWithFigure = text.charCodeAt(0) > 0x30 && text.charCodeAt(0) <= 0x39;
@@ -180,6 +182,8 @@ export class ColumnSurvey {
   }
 
   #tryDate(cell: Cell | undefined, text: string, row: number): Verdict {
+    // Most amounts could be days, and working out which would take longer than all the rest.
+    if (typeof cell === 'number' && isSureSerial(cell) && (this.hasTime || Number.isInteger(cell))) return 'fits';
     const value = this.#converters.date(cell, row);
     if (value === null || value instanceof Unfit) return this.#refuse('date', cell, text, row, value);
     this.hasTime ||= !(value as string).endsWith('T00:00:00');
