@@ -1,5 +1,4 @@
 // How the user's rows of a fact and Starload's stand for each other.
-import type { Queryable } from '../../databases/database.ts';
 import type { Materialize } from '../../databases/sql.ts';
 import type { TableName } from '../../databases/table.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
@@ -50,8 +49,9 @@ export interface TheirFacts {
   readonly placeOf: (valueOf: (column: string) => string) => Record<string, string>;
 }
 
-async function theirDays(tx: Queryable, table: CalendarTable, materialize: Materialize): Promise<string> {
-  const calendar = await TheirTable.open(tx, table);
+async function theirDays(tables: Tables, table: CalendarTable, materialize: Materialize): Promise<string> {
+  const { tx } = tables;
+  const calendar = await TheirTable.inStep(tables, table);
   const [key, date] = [calendar.of('c', table.key), calendar.of('c', table.date)];
   const isDay = table.unknown === null ? '' : `and not ${calendar.has('c', table.key, table.unknown)}`;
   const { name } = await materialize(
@@ -63,16 +63,17 @@ async function theirDays(tx: Queryable, table: CalendarTable, materialize: Mater
 }
 
 export async function theirFacts(
-  { tx, layout }: Tables,
+  tables: Tables,
   fact: Mirrored<FactLayout>,
   materialize: Materialize,
 ): Promise<TheirFacts> {
+  const { tx, layout } = tables;
   const { dialect } = tx;
   const { columns, locator } = fact.mirror;
-  const theirs = await TheirTable.open(tx, fact.table);
+  const theirs = await TheirTable.inStep(tables, fact.table);
   const mapped = fact.references.filter((reference) => keyColumn(reference) in columns);
   const calendar = mapped.some(({ dimension }) => dimension === CALENDAR) ? layout.calendar!.table : undefined;
-  const days = calendar ? await theirDays(tx, calendar, materialize) : null;
+  const days = calendar ? await theirDays(tables, calendar, materialize) : null;
   const references = mapped.map((reference): TheirReference => {
     const ours = keyColumn(reference);
     const shared = {

@@ -9,6 +9,8 @@ import { DatabaseError } from '../../errors.ts';
 import { type ColumnType, isNumeric, type Value } from '../../model/column-type.ts';
 import { THEIR_KEY } from '../../schema/columns.ts';
 import { type Mirrored, tableLabel } from '../../schema/mirror.ts';
+import type { Tables } from '../deliveries/log.ts';
+import { onceInStep } from './once-in-step.ts';
 
 /** How many keys or days a message names. */
 export const NAMED = 5;
@@ -49,6 +51,10 @@ export class TheirTable {
     const catalog = await readCatalog(db, name);
     if (!catalog) throw refusal(`${tableLabel(name)} is gone, or this login can't see it.`);
     return new TheirTable(db.dialect, catalog);
+  }
+
+  static inStep(tables: Tables, name: TableName): Promise<TheirTable> {
+    return onceInStep(tables, `open ${tableLabel(name)}`, () => TheirTable.open(tables.tx, name));
   }
 
   column(name: string): CatalogColumn {

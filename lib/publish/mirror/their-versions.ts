@@ -12,6 +12,7 @@ import { conventionColumns, type Mirrored, theirKeyOf, unknownKeyOf } from '../.
 import { NOT_AVAILABLE, START_OF_TIME } from '../../schema/star-tables.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { notErased } from '../dimensions/arrive.ts';
+import { onceInStep } from './once-in-step.ts';
 import { ORIGINAL_KEY, prepareOriginals } from './originals.ts';
 import { TheirTable } from './their-table.ts';
 
@@ -62,12 +63,15 @@ export async function theirVersions(tables: Tables, dimension: Mirrored<Dimensio
   const { tx, layout } = tables;
   const { dialect } = tx;
   const { table, mirror } = dimension;
-  const theirs = await TheirTable.open(tx, table);
+  const theirs = await TheirTable.inStep(tables, table);
   const members = membersOf(dialect, layout, dimension);
   const key = theirs.column(theirKeyOf(dimension)).name;
   const adopted = dialect.table(adoptedTable(layout, dimension));
   const hasAdopted = await anyRow(tx, adopted);
-  if (hasAdopted) await prepareOriginals(tables, dimension, versionColumns(theirs, dimension));
+  if (hasAdopted)
+    await onceInStep(tables, `originals ${theirs.label}`, () =>
+      prepareOriginals(tables, dimension, versionColumns(theirs, dimension)),
+    );
   const isKept = await notErased(tables, dimension);
 
   const values = new Map<string, string>();
