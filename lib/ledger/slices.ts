@@ -65,11 +65,11 @@ export async function countTries(tx: Transaction, ledger: Ledger, id: SliceId, t
   await execute(tx, sql`update ${raw(ledger.slices)} set tries = ${tries} where ${rowOf(id)}`);
 }
 
-/** The cuts of the parts that have been staged in another way, or given up. */
-export async function findDeadCuts(db: Queryable, ledger: Ledger): Promise<string[]> {
+/** A cut is dead once its part has been staged in another way, or given up. */
+export async function findCuts(db: Queryable, ledger: Ledger, which: 'all' | 'dead'): Promise<string[]> {
+  const isDead = `not exists (select 1 from ${ledger.parts} p where p.part_id = s.part_id and p.state = 'pending')`;
   const rows = await db.query<{ stage_table: string }>(
-    `select distinct stage_table from ${ledger.slices} s
-     where not exists (select 1 from ${ledger.parts} p where p.part_id = s.part_id and p.state = 'pending')`,
+    `select distinct stage_table from ${ledger.slices} s${which === 'dead' ? ` where ${isDead}` : ''}`,
   );
   return rows.map(({ stage_table }) => stage_table);
 }

@@ -4,6 +4,7 @@ import { UsageError } from '../errors.ts';
 import { createConverter } from '../flow/convert.ts';
 import { cellOf } from '../flow/program-value.ts';
 import { findParts, findReads, withIds } from '../ledger/part.ts';
+import { findCuts } from '../ledger/slices.ts';
 import { foldCase, matcherOf } from '../model/match.ts';
 import { suggest } from '../model/nearest.ts';
 import { Unfit } from '../model/unfit.ts';
@@ -11,6 +12,7 @@ import type { Tables } from '../publish/deliveries/log.ts';
 import { eraseMembers, type Erasure } from '../publish/erase/erase-members.ts';
 import { type DimensionLayout, idOf, type Layout, namesOf, plainAttributes, targetsIn } from '../schema/layout.ts';
 import type { ErasedMember } from '../staging/erased-rejects.ts';
+import { dropCut } from '../staging/stage-transaction.ts';
 
 type KeyValue = string | number | boolean;
 /** A member's business key: one value, or one for each of the key's columns. */
@@ -39,7 +41,7 @@ export interface Erased {
 
 /** Runs between batches. */
 export async function erase(tables: Tables, request: EraseRequest): Promise<Erased> {
-  const { layout } = tables;
+  const { tx, ledger, layout } = tables;
   const dimension = dimensionNamed(layout, request.dimension);
   const members = await eraseMembers(tables, dimension, membersNamed(layout, dimension, request.keys));
   // It can't be undone, so a mistyped key must not bar some future member.
@@ -48,6 +50,8 @@ export async function erase(tables: Tables, request: EraseRequest): Promise<Eras
   );
   if (unknown)
     throw new UsageError(`${dimension.name} has no member ${unknown.key.join(', ')}, so nothing was erased.`);
+  // The slices of a half-staged file may hold the values. It is cut again.
+  for (const cut of await findCuts(tx, ledger, 'all')) await dropCut(tx, tables, cut);
   return {
     dimension,
     members,

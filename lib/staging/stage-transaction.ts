@@ -4,7 +4,7 @@ import type { Transaction } from '../databases/database.ts';
 import { anyRow, createTable, raw, sql, tablesIn } from '../databases/sql.ts';
 import type { Table } from '../databases/table.ts';
 import { DatabaseError } from '../errors.ts';
-import { findDeadCuts, forgetCut } from '../ledger/slices.ts';
+import { findCuts, forgetCut } from '../ledger/slices.ts';
 import type { Warehouse } from '../ledger/warehouse.ts';
 import { dropStageTables } from '../schema/stage-tables.ts';
 import { workingSchema } from '../schema/star-tables.ts';
@@ -63,13 +63,19 @@ export async function sweepStageTables(warehouse: Warehouse): Promise<void> {
 
 export async function dropDeadCuts(warehouse: Warehouse): Promise<void> {
   const { db, ledger } = warehouse;
-  for (const name of await findDeadCuts(db, ledger))
-    await db.transaction((tx) => dropUnlessUsed(tx, warehouse, name).then(() => forgetCut(tx, ledger, name)));
+  for (const name of await findCuts(db, ledger, 'dead')) await db.transaction((tx) => dropCut(tx, warehouse, name));
 }
 
-export async function dropUnlessUsed(tx: Transaction, { ledger, model }: Warehouse, name: string): Promise<void> {
+type Stored = Pick<Warehouse, 'ledger' | 'layout'>;
+
+export async function dropCut(tx: Transaction, warehouse: Stored, name: string): Promise<void> {
+  await dropUnlessUsed(tx, warehouse, name);
+  await forgetCut(tx, warehouse.ledger, name);
+}
+
+export async function dropUnlessUsed(tx: Transaction, { ledger, layout }: Stored, name: string): Promise<void> {
   // A worker that is filling the table holds this lock until the ledger names it.
   await tx.lock(name);
   if (await anyRow(tx, sql`${raw(ledger.parts)} where stage_table = ${name}`)) return;
-  for (const statement of dropStageTables(tx.dialect, model.name, name)) await tx.execute(statement);
+  for (const statement of dropStageTables(tx.dialect, layout.name, name)) await tx.execute(statement);
 }

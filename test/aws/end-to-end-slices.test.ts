@@ -54,6 +54,7 @@ onEachDatabase(
         large(ORDERS, (n) => `${n},S1,2024-03-01,1.5`),
       );
       await site.cloud.settle();
+      await site.sweep();
       expect(queued()[0]).toMatchObject({ slices: 3 });
       expect(await site.rows('select state, reason from $_etl.parts')).toEqual([
         expect.stringMatching(/^held \| Its worker died 3 times/),

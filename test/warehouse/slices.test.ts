@@ -6,6 +6,7 @@ import { sql, tablesIn } from '../../lib/databases/sql.ts';
 import { startLoad } from '../../lib/ledger/loads.ts';
 import { findFiles } from '../../lib/ledger/part.ts';
 import { openMigrated } from '../../lib/migrate/migrate.ts';
+import { erase } from '../../lib/run/erase.ts';
 import { inFolder } from '../../lib/run/local/places.ts';
 import { IN_FOLDER, stageInSlices } from '../../lib/run/local/stage-in-slices.ts';
 import { cutFile, mayBeCut } from '../../lib/staging/slices/cut-file.ts';
@@ -125,7 +126,7 @@ function bytesOf({ rows, top, end, amounts, separator, lineEnd, encoding }) {
   return encoding === 'utf-16le' ? wide : wide.swap16();
 }
 
-const PLAIN = `${HEADER}\n${Array.from({ length: 40 }, (_, i) => `n,${i + 1},S${i % 3},2024-03-01,${i}.25\n`).join('')}`;
+const PLAIN = `${HEADER.join()}\n${Array.from({ length: 40 }, (_, i) => `n,${i + 1},S${i % 3},2024-03-01,${i}.25\n`).join('')}`;
 
 onEachDatabase('a file in slices', (target) => {
   async function setUp(feed?) {
@@ -237,6 +238,16 @@ onEachDatabase('a file in slices', (target) => {
     for (const slice of slices) await stageSlice(warehouse, slice, IN_FOLDER);
     w.setModel(model({ where: (row) => row.id > 5 }));
     expect(await joinSlices(await openMigrated(w.db, w.model), id, IN_FOLDER)).toEqual({ parts: [] });
+  });
+
+  it('leaves no value of an erased member in a cut that was abandoned', async () => {
+    const { w, warehouse, deliver, cut, expectTidy } = await setUp();
+    w.put('orders/a.csv', PLAIN);
+    await w.load();
+    const { slices } = await cut(await deliver('orders/b.csv', PLAIN));
+    await stageSlice(warehouse, slices[0], IN_FOLDER);
+    await w.db.transaction((tx) => erase({ ...warehouse, tx }, { dimension: 'paper', keys: [1] }));
+    await expectTidy();
   });
 
   it('is not cut if it is packed, or if its feed reshapes or remembers rows', async () => {

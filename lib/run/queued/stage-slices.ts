@@ -1,4 +1,5 @@
 // A large file in many workers. Its own message cuts it and queues the slices, and comes again to join them.
+import { NotReadyError } from '../../errors.ts';
 import { type FilePart, idsOf, type Part } from '../../ledger/part.ts';
 import { countTries, findSlices, type SliceId, type SliceState } from '../../ledger/slices.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
@@ -25,11 +26,10 @@ export const filesJob = (service: Service, warehouse: Warehouse, parts: readonly
     const inOnePiece = (): Promise<Part[]> => stageParts(warehouse, idsOf(parts), options);
     if (part.bytes <= CUT_FROM_BYTES || !(await mayBeCut(warehouse, part, options))) return inOnePiece();
     let steps = await furthestCut(warehouse, part);
-    if (!steps) {
-      await cutFile(warehouse, part, { ...options, sliceBytes: SLICE_BYTES }, () => {});
-      steps = await furthestCut(warehouse, part);
-    }
-    if (!steps) return inOnePiece();
+    if (!steps && !(await cutFile(warehouse, part, { ...options, sliceBytes: SLICE_BYTES }, () => {})))
+      return inOnePiece();
+    steps ??= await furthestCut(warehouse, part);
+    if (!steps) throw new NotReadyError(`The slices of ${part.path} were dropped while it was being cut.`);
     if (!allStaged(steps)) {
       const due = steps.filter(({ isDone }) => !isDone);
       await service.queues.sendSlices(due);
