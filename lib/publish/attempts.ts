@@ -66,20 +66,21 @@ export function nextAttempt(unfinished: Unfinished, stepRows: number): Attempt {
 
 export const doneAfter = ({ progress, parts }: Attempt): number => Math.max(progress.done_to, ...parts.map(inputIdOf));
 
-/** Does the work, waits for `beforeRecord`, and records how far it got. Returns true if that was all of the step. */
+/** Does the work, waits for its turn, and records how far it got. Returns true if that was all of the step. */
 export async function carryOut(
   tx: Transaction,
   { warehouse: { ledger, layout }, batch }: Place,
   attempt: Attempt,
   stepRows: number,
-  beforeRecord?: () => Promise<void>,
+  awaitTurn?: () => Promise<void>,
 ): Promise<boolean> {
   const { step, parts, progress } = attempt;
-  const hasMore = (await step.run({ tx, ledger, layout, parts, stepRows: progress.most_rows ?? stepRows })) === false;
+  const hasMore =
+    (await step.run({ tx, ledger, layout, parts, stepRows: progress.most_rows ?? stepRows, awaitTurn })) === false;
   await mirrorChanges({ tx, ledger, layout }, loadOf({ parts: parts.length > 0 ? parts : batch }));
   // A dry run never commits, and has to meet the same refusals.
   if (tx.dialect.checkDeferred) await tx.execute(tx.dialect.checkDeferred);
-  await beforeRecord?.();
+  await awaitTurn?.();
   const done_to = doneAfter(attempt);
   const is_done = !hasMore && step.parts.every((part) => inputIdOf(part) <= done_to);
   const most_parts = progress.most_parts && parts.length * 2;

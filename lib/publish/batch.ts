@@ -21,7 +21,14 @@ export interface Batch extends Tables {
   readonly parts: readonly Part[];
   /** Roughly the most rows that a step should change. One part is never cut. */
   readonly stepRows: number;
+  /** Other parts go into the same fact just now. None of them has a key of these. */
+  readonly isSlice?: boolean;
+  /** Waits until the step may write rows that those beside it also write. */
+  readonly awaitTurn?: (() => Promise<void>) | undefined;
 }
+
+/** A slice would have to change records under other keys than its own. */
+export class NotApart extends Error {}
 
 /** Some of a batch's parts, in the staging table that they share. */
 export interface StagedSource {

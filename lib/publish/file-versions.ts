@@ -2,6 +2,7 @@
 import { among, raw, sql, Sql } from '../databases/sql.ts';
 import { type FilePart, filesOf, findFiles, idsOf, type Part, withIds } from '../ledger/part.ts';
 import type { Refusal, Verdict } from '../ledger/transitions.ts';
+import { addTo } from '../model/group-by.ts';
 import { memoize } from '../model/memoize.ts';
 import {
   clockedDimensions,
@@ -15,7 +16,7 @@ import {
 import { sameColumns } from '../staging/fingerprint.ts';
 import { adoptedCopyRefusal } from './adopt/copies.ts';
 import type { Batch } from './batch.ts';
-import { addTo, fileOf } from './deliveries/log.ts';
+import { fileOf } from './deliveries/log.ts';
 import { findPruned } from './deliveries/standing.ts';
 import { restatesRows } from './facts/compare-staged.ts';
 import { undecidedRefusal } from './held-versions.ts';

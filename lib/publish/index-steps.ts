@@ -9,6 +9,7 @@ import { tablesOf } from '../schema/target-tables.ts';
 import type { Batch } from './batch.ts';
 import { factClaims, indexClaims } from './claims.ts';
 import type { Tables } from './deliveries/log.ts';
+import { isLarge } from './facts/finding-indexes.ts';
 import { rowsOf } from './inputs.ts';
 import type { Step } from './steps.ts';
 
@@ -30,8 +31,10 @@ export async function indexSteps(tables: Tables, fact: FactLayout, parts: readon
       claims: factClaims(fact),
       run: (batch) => analyze(batch.tx, tx.dialect.table(table)),
     });
-  const rows = own!.indexes.length > 0 ? await rowsSoFar(tables, fact) : 0;
-  for (const index of own!.indexes)
+  const wantsDeferred = own!.indexes.length > 0 && (await isLarge(tables, fact));
+  const due = own!.indexes.filter(({ deferred }) => wantsDeferred || !deferred);
+  const rows = due.length > 0 ? await rowsSoFar(tables, fact) : 0;
+  for (const index of due)
     steps.push({ ...step, name: `index ${index.name}`, rows, run: (batch) => buildWhenDue(batch, fact, index) });
   if (others.some(({ indexes }) => indexes.some(({ deferred }) => !deferred))) {
     const run = async (batch: Batch): Promise<void> => {

@@ -1,13 +1,14 @@
 // A new file that repeats most of another's facts is likely a correction or a backup of it, under a name of its own.
-import { knownFiles } from '../discover/known-files.ts';
 import { raw, sql } from '../databases/sql.ts';
+import { knownFiles } from '../discover/known-files.ts';
 import { ledgerTable } from '../ledger/ledger-tables.ts';
 import { type FilePart, filesOf, findFiles } from '../ledger/part.ts';
 import type { Refusal } from '../ledger/transitions.ts';
+import { addTo } from '../model/group-by.ts';
 import { factsByFile } from '../schema/layout.ts';
 import { overlapOf } from '../staging/sample.ts';
 import type { Batch } from './batch.ts';
-import { addTo, fileOf } from './deliveries/log.ts';
+import { fileOf } from './deliveries/log.ts';
 
 /** A file is looked up by this many of its sample's marks. */
 const INDEXED_MARKS = 12;

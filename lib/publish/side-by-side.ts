@@ -19,9 +19,10 @@ import {
   type Place,
   type Unfinished,
 } from './attempts.ts';
+import { NotApart } from './batch.ts';
 import { clash } from './claims.ts';
 import { inputsWithin, rowsOf } from './inputs.ts';
-import { cutSlices, meetsRecords, sliceRows } from './slices.ts';
+import { cutSlices, sliceRows } from './slices.ts';
 
 export interface Lane extends Attempt {
   readonly batch: readonly Part[];
@@ -43,8 +44,6 @@ export interface Crew {
 
 /** The slice before this one has not committed. */
 class OutOfTurn extends Error {}
-/** The slice has keys that the fact already has. */
-class NotApart extends Error {}
 
 export const callsForTurns = (error: unknown): boolean =>
   error instanceof NotApart || (error instanceof DatabaseError && !error.transient);
@@ -135,7 +134,7 @@ export async function runSideBySide(crew: Crew, first: readonly Lane[]): Promise
 
 async function runLane(crew: Crew, lane: Lane, onLocked: () => void): Promise<void> {
   const { db, name, stepRows } = crew;
-  const { step, parts, follows } = lane;
+  const { step, follows } = lane;
   const { done_to } = lane.progress;
   const ledger = ledgerOf(db.dialect, name);
   const wasDue = await db.transaction(async (tx) => {
@@ -144,8 +143,6 @@ async function runLane(crew: Crew, lane: Lane, onLocked: () => void): Promise<vo
     onLocked();
     const place = await findPlace(db, tx, name);
     if (!isDue(lane, place)) return false;
-    const batch = { ...place.warehouse, tx, parts, stepRows };
-    if (follows !== undefined && (await meetsRecords(batch, step.sliced!.fact))) throw new NotApart();
     await carryOut(tx, place, lane, stepRows, async () => {
       if (follows !== undefined) {
         await lockStep(tx, ledger, step, follows);

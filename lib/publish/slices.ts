@@ -1,14 +1,12 @@
 // A fact's arriving parts go in side by side, as slices, where none can affect another.
 // Slices commit in the order of their inputs, so the ledger's record of progress is the same as if they had gone in turn.
 import type { Dialect } from '../databases/dialect.ts';
-import { anyRow, countRows, sameIn } from '../databases/sql.ts';
 import { idsOf, inputIdOf, type Part } from '../ledger/part.ts';
 import { groupBy } from '../model/group-by.ts';
 import type { FactLayout, Target } from '../schema/layout.ts';
 import { type Batch, stagedSources } from './batch.ts';
 import { fileOf, findVersions } from './deliveries/log.ts';
-import { factRecords } from './facts/records.ts';
-import { mayShareKeys, stagedFacts } from './facts/staged-facts.ts';
+import { sharesKeys } from './facts/staged-facts.ts';
 import { unindexed } from './index-steps.ts';
 import { rowsOf } from './inputs.ts';
 import { isSnapshot } from './is-snapshot.ts';
@@ -44,20 +42,7 @@ async function areApart(batch: Batch, fact: FactLayout, parts: readonly Part[]):
   if (parts.some((part) => part.kind === 'read' || inputIdOf(part) !== part.part_id)) return false;
   if (parts.some((part) => isSnapshot(batch.layout, part)) || new Set(parts.map(fileOf)).size < parts.length)
     return false;
-  if (fact.key.length > 0 && mayShareKeys(fact, stagedSources(batch, parts))) return false;
-  return (await findVersions(batch, fact, idsOf(parts))).length === 0 && (await unindexed(batch, fact)).length === 0;
-}
-
-/** Only the first slice may meet records, since a delivery that repeats some of a chain's changes the others too. */
-export async function meetsRecords(batch: Batch, fact: FactLayout): Promise<boolean> {
-  const { tx, parts } = batch;
-  const { table, displaced, identity } = factRecords(batch, fact);
-  const sources = stagedSources(batch, parts);
-  if (fact.key.length === 0 || sources.length === 0) return false;
-  for (const home of [table, displaced]) {
-    const met = `${stagedFacts(batch, fact, sources)} s join ${home} r on ${sameIn(tx.dialect, identity, 's', 'r')}`;
-    // A search for any one row would be planned as if it were sure to end early.
-    if ((await anyRow(tx, home)) && (await countRows(tx, met)) > 0) return true;
-  }
-  return false;
+  if ((await findVersions(batch, fact, idsOf(parts))).length > 0 || (await unindexed(batch, fact)).length > 0)
+    return false;
+  return !(await sharesKeys(batch, fact, stagedSources(batch, parts)));
 }

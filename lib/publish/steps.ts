@@ -107,7 +107,7 @@ async function factSteps(tables: Tables, fact: FactLayout, parts: readonly Part[
     // The mirror looks for the rows in this same step.
     if (fact.table) await indexNow(batch, fact);
   };
-  const sliced = { fact, run: (batch: Batch) => publishFact(batch, fact) };
+  const sliced = { fact, run: (batch: Batch) => publishFact({ ...batch, isSlice: true }, fact) };
   const mayGoInSlices = suffix === '' && takesSlices(tables.tx.dialect, fact);
   const steps: Step[] = [
     { ...step, name: `rows${suffix}`, parts, divisible: true, run: publish, ...(mayGoInSlices && { sliced }) },

@@ -44,7 +44,7 @@ export const START_OF_TIME = '1900-01-01T00:00:00';
 export const END_OF_TIME = '9999-12-31T00:00:00';
 
 export interface StarIndex extends Index {
-  /** Publishing can do without it until a run of loading ends, and building it then is cheaper than keeping it up. */
+  /** It only serves to move facts or to take them back. A small table does without, and a large one gets it when a run of loading ends. */
   readonly deferred?: boolean;
 }
 

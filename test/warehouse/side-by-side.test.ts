@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { auditWarehouse } from '../../lib/inspect/check/audit.ts';
 import { LeaseLostError } from '../../lib/ledger/lease.ts';
 import { migrate } from '../../lib/migrate/migrate.ts';
+import { LARGE_FACT } from '../../lib/publish/facts/finding-indexes.ts';
 import { publishAll, publishStep } from '../../lib/publish/publish.ts';
 import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';
@@ -102,17 +103,48 @@ onEachDatabase(
       w.put('orders/9.csv', `${ORDERS}\n12,C,2024-01-22,12\n20,A,2024-01-20,99`);
     }
 
-    test('tables, slices and indexes go at once, and give what they give in turn', async () => {
-      const sharing = [
-        'dim_item + dim_price',
-        'fact_orders + fact_orders',
-        'index of fact_orders + index of fact_orders',
-      ];
+    test('tables and slices go at once, and give what they give in turn', async () => {
+      const sharing = ['dim_item + dim_price', 'fact_orders + fact_orders'];
       const { db, unmet } = pairing(target.db, [
         'fact_copies + fact_orders',
         ...(target.db.dialect.sharesTables ? sharing : []),
       ]);
       await compare([deliver, nextNight], (w) => runLoad(db, w.model, { folder: w.inbox, stepRows }));
+      expect([...unmet]).toEqual([]);
+    });
+
+    test('corrections in no order go in slices too, unless two files have the same key', async () => {
+      const correct = (files) => (w) => {
+        for (const [name, ids] of Object.entries(files))
+          w.put(`orders/${name}.csv`, [ORDERS, ...ids.map((id) => `${id},A,2024-02-01,${id * name}`)].join('\n'));
+      };
+      const nights = [
+        deliver,
+        correct({ 7: [61, 10, 99], 8: [11, 60, 98], 9: [97, 12, 30] }),
+        correct({ 10: [10, 31], 11: [31, 62], 12: [5, 99] }),
+      ];
+      let night = 0;
+      await compare(nights, async (w) => {
+        const meets = night++ === 1 && target.db.dialect.sharesTables;
+        const { db, unmet } = pairing(target.db, meets ? ['fact_orders + fact_orders'] : []);
+        await runLoad(db, w.model, { folder: w.inbox, stepRows });
+        expect([...unmet]).toEqual([]);
+      });
+    });
+
+    test('only a large fact gets the indexes that find its rows, and they are built at once', async () => {
+      const w = new TestWarehouse(target, model());
+      const indexes = `select name from $_etl.indexes where table_name = 'fact_orders'`;
+      deliver(w);
+      await plainly(w);
+      await w.expect(indexes, 'key_fact_orders');
+
+      await w.rows(`update $_etl.log_fact_orders set shown_rows = ${LARGE_FACT}`);
+      putOrders(w, 7, 70);
+      const pairs = target.db.dialect.sharesTables ? ['index of fact_orders + index of fact_orders'] : [];
+      const { db, unmet } = pairing(target.db, pairs);
+      await runLoad(db, w.model, { folder: w.inbox, stepRows });
+      await w.expect(indexes, 'key_fact_orders\npart_fact_orders\nref0_fact_orders\nref2_fact_orders');
       expect([...unmet]).toEqual([]);
     });
 

@@ -3,7 +3,7 @@ import type { Queryable } from '../../databases/database.ts';
 import { raw } from '../../databases/sql.ts';
 import type { Ledger } from '../../ledger/ledger-tables.ts';
 import { findParts, type Part } from '../../ledger/part.ts';
-import { addTo } from '../../publish/deliveries/log.ts';
+import { addTo } from '../../model/group-by.ts';
 
 export const REPAIR = 'starload check --repair';
 /** Past this many files of one feed in one folder, a single command reads them all. */

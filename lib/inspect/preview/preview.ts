@@ -54,6 +54,7 @@ async function pendingIndexes(db: Queryable, { stored, layout, changes }: Migrat
   ];
   return tables.flatMap((table) =>
     table.indexes
+      .filter(({ deferred }) => !deferred)
       .filter(({ name }) => !built.has(name) || statements.has(createTable(dialect, table)))
       .map((index) => ({ table: label(table), name: index.name, statement: dialect.createIndex(table, index) })),
   );

@@ -7,6 +7,7 @@ import type { Part } from '../../ledger/part.ts';
 import { LINEAGE, PART, UNTIL } from '../../schema/columns.ts';
 import { replacesRows, type Target } from '../../schema/layout.ts';
 import { endOf, OPEN, sameSpan, spansWithLinks } from '../../schema/spans.ts';
+import { type Batch, NotApart } from '../batch.ts';
 import { type Delivery, fileOf, findDeliveries, insertDeliveries, logOf, stands, type Tables } from './log.ts';
 
 export { endOf, sameSpan, spansWithLinks };
@@ -70,7 +71,7 @@ export const oldLineage = (alias: string): string =>
 
 /** Logs the arrivals, each as a link if that pays. Returns a subquery for the lineage of the staged rows that are then mere repeats. */
 export async function logArrivals(
-  tables: Tables,
+  tables: Batch,
   target: Target,
   arrivals: readonly Arrival[],
   pairs: Pairs | null,
@@ -78,6 +79,7 @@ export async function logArrivals(
   const { tx } = tables;
   const log = logOf(tables, target);
   const tails = pairs ? await chooseTails(tables, target, arrivals, pairs) : new Map<number, Delivery>();
+  if (tables.isSlice && tails.size > 0) throw new NotApart();
   await insertDeliveries(
     tables,
     target,

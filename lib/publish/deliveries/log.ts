@@ -95,7 +95,3 @@ export async function latestSnapshot(tables: Tables, target: Target): Promise<De
     where ${standingSnapshot(tables.tx, 's')}`;
   return (await findDeliveries(tables, target, raw(`p.precedence = (${latest})`)))[0];
 }
-
-export function addTo<Key, Item>(groups: Map<Key, Item[]>, key: Key, item: Item): void {
-  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-}

@@ -1,5 +1,4 @@
 import { anyRow } from '../../databases/sql.ts';
-import { buildIndexes } from '../../ledger/indexes.ts';
 import { lockCommon } from '../../ledger/steps.ts';
 import { AS_OF, keyColumn, MATCH, SERVES_TO, VALID_FROM } from '../../schema/columns.ts';
 import { type DimensionLayout, referencesTo } from '../../schema/layout.ts';
@@ -7,6 +6,7 @@ import { membersOf } from '../../schema/members.ts';
 import { factTable } from '../../schema/star-tables.ts';
 import { isUnpinned } from '../adopt/adopted-versions.ts';
 import { type Batch, loadOf, recordMemberChanges } from '../batch.ts';
+import { indexIfLarge } from '../facts/finding-indexes.ts';
 import { checkMovable } from '../mirror/guard-facts.ts';
 import { mirrorChanges } from '../mirror/mirror.ts';
 import { deleteRows, updateRows } from '../mirror/queue.ts';
@@ -29,7 +29,7 @@ export async function moveFacts(batch: Batch, dimension: DimensionLayout): Promi
     await checkMovable(batch, { fact, reference }, `(select * from ${queued}) q`);
     if (factsMoved >= stepRows || !(await anyRow(tx, dialect.table(table)))) continue;
     await lockCommon(tx, ledger);
-    await buildIndexes(tx, ledger, table, { deferredToo: true });
+    await indexIfLarge(batch, fact);
     const set = { [keyColumn(reference)]: 'm.new_key' };
     const on = `t.${dialect.quote(keyColumn(reference))} = m.old_key and ${members.serves('m', `t.${AS_OF}`)}
       and ${await isUnpinned(batch, { fact, reference }, `(select * from ${queued}) q`)}`;

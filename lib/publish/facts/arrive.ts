@@ -11,14 +11,7 @@ import { withoutEchoedGroups } from './groups.ts';
 import { pairWithoutKey } from './keyless.ts';
 import { meetByKey } from './meet.ts';
 import { factRecords } from './records.ts';
-import {
-  everyRowStays,
-  mayShareKeys,
-  oncePerKey,
-  spareRejected,
-  stagedFacts,
-  withoutIdleRows,
-} from './staged-facts.ts';
+import { everyRowStays, oncePerKey, sharesKeys, spareRejected, stagedFacts, withoutIdleRows } from './staged-facts.ts';
 
 export interface Arrived {
   /** A subquery for the staged records that repeat none. */
@@ -30,7 +23,7 @@ export interface Arrived {
   readonly met: string | undefined;
   /** Most of what they met can be corrected without being judged. */
   readonly corrects: boolean;
-  readonly mayShareKeys: boolean;
+  readonly sharesKeys: boolean;
 }
 
 export async function arriveFacts(
@@ -81,7 +74,7 @@ export async function arriveFacts(
     met: meeting ? without(batch.tx.dialect, meeting.met, repeats) : undefined,
     // A new link ends records after the meeting has copied them.
     corrects: !!meeting && !repeats && !fact.replaces && (await meetsOnlyEarlier(batch, fact, parts, meeting.met)),
-    mayShareKeys: fact.key.length > 0 && mayShareKeys(fact, sources),
+    sharesKeys: await sharesKeys(batch, fact, sources),
   };
 }
 

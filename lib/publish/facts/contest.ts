@@ -1,10 +1,8 @@
 // Finds the records whose place may change in a step, so that only those are judged.
 import { among, columnList, type Materialize } from '../../databases/sql.ts';
-import { buildIndexes } from '../../ledger/indexes.ts';
 import { idsOf, inputIdOf, type Part } from '../../ledger/part.ts';
 import { BEATEN_BY, GROUP, PART, STAYS } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups } from '../../schema/layout.ts';
-import { factTable } from '../../schema/star-tables.ts';
 import { arrivesLate, type Batch } from '../batch.ts';
 import { recordsOf } from '../deliveries/chains.ts';
 import { type Delivery, latestSnapshot } from '../deliveries/log.ts';
@@ -12,6 +10,7 @@ import { restoreMembers } from '../members/infer.ts';
 import { findAbsent } from './absent.ts';
 import type { Arrived } from './arrive.ts';
 import { MAY_CORRECT } from './corrections.ts';
+import { indexParts } from './finding-indexes.ts';
 import { findReplaced } from './groups.ts';
 import { type Contest, FALLEN } from './judge.ts';
 import { factRecords } from './records.ts';
@@ -63,7 +62,7 @@ export async function findContest(
 async function contestedArrivals(
   batch: Batch,
   fact: FactLayout,
-  { rows, met, corrects, mayShareKeys: shared }: Arrived,
+  { rows, met, corrects, sharesKeys: shared }: Arrived,
   { parts, covered }: Turn,
 ): Promise<string[]> {
   const keys = columnList(batch.tx.dialect, factRecords(batch, fact).identity);
@@ -86,7 +85,7 @@ async function recordsThatTurn(
 ): Promise<string[]> {
   if (turned.length === 0) return [];
   const { table, displaced } = factRecords(batch, fact);
-  await buildIndexes(batch.tx, batch.ledger, factTable(batch.layout, fact), { deferredToo: true });
+  await indexParts(batch, fact);
   // A later range is not the later input if its read began earlier.
   const lastOnly = !fact.replaces || turned.every(({ kind }) => kind === 'file');
   const of = await recordsOf(batch, fact, { where: among('l.part_id', idsOf(turned)), lastOnly }, materialize);

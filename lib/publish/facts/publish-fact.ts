@@ -46,6 +46,7 @@ export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
       : [];
     const settlement = [...judged, ...corrected];
     const added = arrived ? await addUncontested(batch, fact, { parts, arrived, verdicts, settlement }) : 0;
+    await batch.awaitTurn?.();
     await addShownRows(batch, fact, shownRowsOf(settlement));
 
     const restated = parts.filter((part) => part.kind === 'range' && part.is_full && takesSnapshots(fact));

@@ -1,5 +1,5 @@
 // A batch's staged rows as a fact sees them.
-import { columnList, nullOf, selectList, takenFrom } from '../../databases/sql.ts';
+import { columnList, countRows, nullOf, selectList, takenFrom } from '../../databases/sql.ts';
 import { REJECTED } from '../../flow/outcome.ts';
 import type { Part } from '../../ledger/part.ts';
 import { CALENDAR } from '../../model/model.ts';
@@ -90,10 +90,19 @@ export async function spareRejected(batch: Batch, fact: FactLayout, sources: rea
   }
 }
 
-/** False when the parts' keys are known to lie apart. */
-export function mayShareKeys(fact: FactLayout, sources: readonly StagedSource[]): boolean {
+/** False when each key is known to be in only one of the parts. */
+export async function sharesKeys(batch: Batch, fact: FactLayout, sources: readonly StagedSource[]): Promise<boolean> {
+  const { tx } = batch;
+  if (fact.key.length === 0 || batch.isSlice) return false;
   const spans = sources.flatMap(({ shape, parts }) =>
     parts.map(({ key_spans }) => key_spans![shape.matchColumns(fact)[0]!]),
   );
-  return anyOverlap(spans.filter((span) => !!span));
+  if (!anyOverlap(spans.filter((span) => !!span))) return false;
+  const { identity } = factRecords(batch, fact);
+  const [keys, staged] = [columnList(tx.dialect, identity), stagedFacts(batch, fact, sources)];
+  if (identity.length > 1)
+    return (await countRows(tx, `(select 1 as n from ${staged} s group by ${keys} having count(*) > 1) k`)) > 0;
+  // This sorts bare keys, in half the time that grouping takes.
+  const [counted] = await tx.query<{ n: string }>(`select count(*) - count(distinct ${keys}) as n from ${staged} s`);
+  return Number(counted!.n) > 0;
 }

@@ -13,6 +13,7 @@ import { adoptFacts, type FactStep } from '../../publish/adopt/adopt-fact.ts';
 import { lengthMistakes, precisionMistakes, type Taken } from '../../publish/adopt/adoption.ts';
 import { forgetGoneFacts } from '../../publish/adopt/take-over.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
+import { indexIfLarge } from '../../publish/facts/finding-indexes.ts';
 import { TheirTable } from '../../publish/mirror/their-table.ts';
 import { publishAll } from '../../publish/publish.ts';
 import { idOf, inUse, parentsFirst, type Target } from '../../schema/layout.ts';
@@ -105,7 +106,8 @@ async function adoptTarget(run: CommandRun, target: Mirrored, stepRows: number |
   }
   await run.alone(async (tables) => {
     const { tx, ledger, layout } = tables;
-    await buildIndexes(tx, ledger, tablesOf(layout, target)[0]!, { deferredToo: true });
+    await buildIndexes(tx, ledger, tablesOf(layout, target)[0]!);
+    if (target.kind === 'fact') await indexIfLarge(tables, target);
     await markAdopted(tables, target, true);
   });
   return sums;

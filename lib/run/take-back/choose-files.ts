@@ -5,9 +5,9 @@ import { placeOf } from '../../discover/identify.ts';
 import { knownFiles } from '../../discover/known-files.ts';
 import { UsageError } from '../../errors.ts';
 import { byId, type FilePart, findFiles, IN_FORCE, type Part } from '../../ledger/part.ts';
-import { groupBy } from '../../model/group-by.ts';
+import { addTo, groupBy } from '../../model/group-by.ts';
 import { suggest } from '../../model/nearest.ts';
-import { addTo, fileOf, type Tables } from '../../publish/deliveries/log.ts';
+import { fileOf, type Tables } from '../../publish/deliveries/log.ts';
 import { namedBy } from '../reload.ts';
 import type { Choice } from './recall.ts';
 

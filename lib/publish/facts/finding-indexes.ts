@@ -1,0 +1,29 @@
+// The indexes by which facts are moved and taken back triple the cost of writing a row, so a fact gets them only when they pay.
+import { buildIndexes, missingIndexes } from '../../ledger/indexes.ts';
+import { PART } from '../../schema/columns.ts';
+import type { FactLayout } from '../../schema/layout.ts';
+import { factTable } from '../../schema/star-tables.ts';
+import { logOf, type Tables } from '../deliveries/log.ts';
+
+/** Scanning fewer rows than this takes a few tenths of a second. */
+export const LARGE_FACT = 2_000_000;
+
+export async function isLarge(tables: Tables, fact: FactLayout): Promise<boolean> {
+  const [sum] = await tables.tx.query<{ n: string | null }>(
+    `select sum(cast(shown_rows as bigint)) as n from ${logOf(tables, fact)}`,
+  );
+  return Number(sum!.n) >= LARGE_FACT;
+}
+
+export async function indexIfLarge(tables: Tables, fact: FactLayout): Promise<void> {
+  const { tx, ledger, layout } = tables;
+  const [table] = await missingIndexes(tx, ledger, [factTable(layout, fact)]);
+  if (table!.indexes.length > 0) await buildIndexes(tx, ledger, table!, { deferredToo: await isLarge(tables, fact) });
+}
+
+/** Taking rows back searches by part several times, and a fact that has needed it once usually does again. */
+export async function indexParts({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<void> {
+  const table = factTable(layout, fact);
+  const indexes = table.indexes.filter(({ columns, deferred }) => !deferred || columns[0] === PART);
+  await buildIndexes(tx, ledger, { ...table, indexes }, { deferredToo: true });
+}
