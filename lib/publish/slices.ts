@@ -28,13 +28,14 @@ export async function cutSlices(
   const rows = rowsOf(parts);
   const count = Math.min(most, inputs.length, Math.floor(rows / sliceRows(batch.stepRows)));
   if (count < 2 || !(await areApart(batch, fact, parts))) return [parts];
+  const slices = Array.from({ length: count }, (): Part[] => []);
   let before = 0;
-  const sliceOf = (input: readonly Part[]): number => {
+  for (const input of inputs) {
     const middle = before + rowsOf(input) / 2;
+    slices[Math.min(count - 1, Math.floor((middle * count) / rows))]!.push(...input);
     before += rowsOf(input);
-    return Math.min(count - 1, Math.floor((middle * count) / rows));
-  };
-  return [...groupBy(inputs, sliceOf).values()].map((slice) => slice.flat());
+  }
+  return slices.filter(({ length }) => length > 0);
 }
 
 /** True when no two share a key or a file, and none is a snapshot or follows an earlier version. */

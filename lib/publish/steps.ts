@@ -44,18 +44,10 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
   const arriving = parts.filter(({ state }) => state === 'publishing');
   const leaving = parts.filter(({ state }) => state !== 'publishing');
   const feeding = (target: Target): Part[] => arriving.filter(({ feed }) => target.feeds.includes(feed));
-  const steps: Step[] = [
-    ...parentsFirst(layout).flatMap((dimension) => dimensionSteps(tables, dimension, feeding(dimension), '')),
-    {
-      phase: 'inferred',
-      name: 'infer',
-      target: '',
-      parts: arriving,
-      divisible: true,
-      claims: inferenceClaims(layout, arriving),
-      run: inferMembers,
-    },
-  ];
+  const steps = parentsFirst(layout).flatMap((dimension) => dimensionSteps(tables, dimension, feeding(dimension), ''));
+  const claims = inferenceClaims(layout, arriving);
+  const infer = { name: 'infer', target: '', parts: arriving, divisible: true, claims, run: inferMembers };
+  if (claims.writes.length > 0) steps.push({ phase: 'inferred', ...infer });
   for (const fact of layout.facts) steps.push(...(await factSteps(tables, fact, feeding(fact), '')));
   // Facts leave first, so that no member is inferred for a row that is about to go.
   for (const target of leaving.length > 0 ? [...layout.facts, ...parentsFirst(layout).reverse()] : []) {

@@ -109,8 +109,12 @@ onEachDatabase(
         'fact_copies + fact_orders',
         ...(target.db.dialect.sharesTables ? sharing : []),
       ]);
-      await compare([deliver, nextNight], (w) => runLoad(db, w.model, { folder: w.inbox, stepRows }));
+      const w = await compare([deliver, nextNight], (each) =>
+        runLoad(db, each.model, { folder: each.inbox, stepRows }),
+      );
       expect([...unmet]).toEqual([]);
+      const slices = await w.rows(`select added from $_etl.fact_changes where load_id = 1 and fact = 'orders'`);
+      expect(slices).toEqual(db.dialect.sharesTables ? ['9', '9'] : ['18']);
     });
 
     test('corrections in no order go in slices too, unless two files have the same key', async () => {
