@@ -2,7 +2,6 @@
 // Slices commit in the order of their inputs, so the ledger's record of progress is the same as if they had gone in turn.
 import type { Dialect } from '../databases/dialect.ts';
 import { idsOf, inputIdOf, type Part } from '../ledger/part.ts';
-import { groupBy } from '../model/group-by.ts';
 import type { FactLayout, Target } from '../schema/layout.ts';
 import { type Batch, stagedSources } from './batch.ts';
 import { fileOf, findVersions } from './deliveries/log.ts';

@@ -66,7 +66,8 @@ function pairing(db, pairs) {
           /^(?:create (?:unique )?(index) \S+ on|insert into) \S+\.\W((?:fact|dim)_\w+)/.exec(statement) ?? [];
         if (table && !writing.has(tx)) {
           const own = index ? `index of ${table}` : table;
-          for (const other of writing.values()) unmet.delete([own, other].sort().join(' + '));
+          for (const other of writing.values())
+            unmet.delete([own, other].sort((a, b) => a.localeCompare(b)).join(' + '));
           writing.set(tx, own);
           await eventually(() => [...unmet].filter((pair) => pair.split(' + ').includes(own))).toEqual([]);
         }
