@@ -51,6 +51,18 @@ interface Upgrading {
   readonly finished: readonly StepId[];
 }
 
+const LEDGER_INDEXES_OF_FORMAT_1 = [
+  'counters_name',
+  'loads_id',
+  'parts_id',
+  'parts_state',
+  'parts_path',
+  'parts_stamp',
+  'parts_read',
+  'rejects_part',
+  'reject_counts_part',
+];
+
 export async function toFormat2(tx: Transaction, name: string): Promise<void> {
   const ledger = ledgerOf(tx.dialect, name);
   const [state] = await tx.query<{ layout: string; next_step: number }>(`select * from ${ledger.starload}`);
@@ -100,7 +112,7 @@ function stepsOfFormat1({ dimensions, facts }: Layout, batch: readonly OldPart[]
   ];
 }
 
-/** Creates a table, or adds the columns that it lacks. */
+/** Creates a table, or adds the columns and indexes that it lacks. */
 async function complete(tx: Transaction, table: StarTable): Promise<void> {
   const { dialect } = tx;
   if (!(await tablesIn(tx, table.schema)).has(table.name)) {
@@ -117,6 +129,8 @@ async function complete(tx: Transaction, table: StarTable): Promise<void> {
   );
   for (const column of table.columns.filter(({ name }) => !namesOf(present).includes(name)))
     await tx.execute(dialect.addColumn(table, column));
+  for (const index of table.indexes.filter(({ name }) => !LEDGER_INDEXES_OF_FORMAT_1.includes(name)))
+    await tx.execute(dialect.createIndex(table, index));
 }
 
 async function upgradeDimension(upgrading: Upgrading, dimension: DimensionLayout): Promise<void> {

@@ -3,6 +3,7 @@ import { realpathSync } from 'node:fs';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { ModelError, NotReadyError } from '../../lib/errors.ts';
 import { openWarehouse } from '../../lib/index.ts';
+import { LEDGER_INDEXES } from '../../lib/ledger/ledger-tables.ts';
 import { readState } from '../../lib/ledger/warehouse.ts';
 import { openMigrated } from '../../lib/migrate/migrate.ts';
 import { parseModel } from '../../lib/model/parse.ts';
@@ -28,6 +29,10 @@ onEachDatabase(
       const [rekeyed, wider] = [modelNamed(name), modelNamed(name)];
       rekeyed.facts.sales.key = ['ticket', 'sku'];
       await expect(apply(rekeyed)).rejects.toThrow(ModelError);
+      const mapped: any = modelNamed(name);
+      mapped.dimensions.kind = { feed: 'kinds', key: ['code'], table: { name: 'their_kinds', unknown: null } };
+      await db.query(`create table ${name}.their_kinds (kind_key int primary key, code varchar(5))`);
+      await expect(apply(mapped)).rejects.toThrow('starload adopt');
       const send = (request) => plan({ ...platform, model: parseModel(wider) } as any, request);
       for (const request of [
         { undo: true },
@@ -46,6 +51,12 @@ onEachDatabase(
       await publishAll(db, name);
       await apply(wider);
       expect((await openMigrated(db, parseModel(wider))).layout.name).toBe(name);
+      const indexes = await db.query(
+        kind === 'mssql'
+          ? `select name from sys.indexes where object_id = object_id('${name}_etl.parts')`
+          : `select indexname as name from pg_indexes where schemaname = '${name}_etl' and tablename = 'parts'`,
+      );
+      expect(indexes.filter((index) => index.name)).toHaveLength(LEDGER_INDEXES.parts.length);
     });
   },
   ['postgres', 'mssql'],

@@ -1,6 +1,7 @@
 // Only a deploy changes the tables, or an operator who asks for it. Every other worker waits until they fit its model.
 import type { Part } from '../../ledger/part.ts';
 import type { StoredWarehouse } from '../../ledger/warehouse.ts';
+import { refuseUnadopted } from '../../migrate/bind-tables.ts';
 import { draftMigration } from '../../migrate/draft-migration.ts';
 import { changesOf, prepareWarehouse } from '../prepare.ts';
 import { lookAt } from '../upgraded.ts';
@@ -14,7 +15,8 @@ const SCANS_AFTER_SECONDS = [0, 360, 900];
 export async function applyModel(service: Service): Promise<string[]> {
   const { db, model, queues } = service;
   // A refusal must come before the format is upgraded, or the release that a rollback restores could not load.
-  await lookAt(db, model.name, (seen) => draftMigration(seen, model));
+  const { layout } = await lookAt(db, model.name, (seen) => draftMigration(seen, model));
+  refuseUnadopted(layout);
   // What the previous model staged may take longer to publish than this worker has.
   const publish = (stored: StoredWarehouse): Promise<void> => wakePublisher(service, stored);
   const requeue = (parts: readonly Part[]): Promise<void> => queueParts(service, parts);
