@@ -2,14 +2,13 @@
 import { createHash } from 'node:crypto';
 import { type BigIntStats, createReadStream, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import picomatch from 'picomatch';
 import { InputGoneError, messageOf, UsageError } from '../errors.ts';
 import type { FilePart } from '../ledger/part.ts';
 import type { Feed } from '../model/model.ts';
 import type { ByteRange } from '../sources/files/content.ts';
 import type { Cutter } from '../sources/files/delimited/cutter.ts';
 import type { RecordBatch } from '../sources/records.ts';
-import { feedMatcher, withoutDotSlash } from './file-feeds.ts';
+import { feedMatcher, folderMatcher, isFileFeed } from './file-feeds.ts';
 
 /** A file that changed this recently could change again within the same tick of the file system's clock. */
 const SETTLED_MS = 2000;
@@ -32,7 +31,7 @@ export function resolveFolder(folder: string): string {
 /** The paths under a folder that some feed takes, in order. */
 export function listFiles(folder: string, feeds: readonly Feed[]): string[] {
   const feedsOf = feedMatcher(feeds);
-  const reaches = feeds.flatMap(({ origin }) => (origin.kind === 'files' ? [reachOf(origin.glob)] : []));
+  const enters = folderMatcher(feeds);
   const found: string[] = [];
   function walk(prefix: string, ancestors: readonly string[]): void {
     const real = realpathSync(join(folder, prefix));
@@ -42,23 +41,11 @@ export function listFiles(folder: string, feeds: readonly Feed[]): string[] {
       const path = prefix + entry.name;
       const target = entry.isSymbolicLink() ? statSync(join(real, entry.name), { throwIfNoEntry: false }) : entry;
       if (target?.isFile() && feedsOf(path).length > 0) found.push(path);
-      if (target?.isDirectory() && reaches.some((reach) => reach(`${path}/`))) walk(`${path}/`, [...ancestors, real]);
+      if (target?.isDirectory() && enters(`${path}/`)) walk(`${path}/`, [...ancestors, real]);
     }
   }
-  if (reaches.length > 0) walk('', []);
+  if (feeds.some(isFileFeed)) walk('', []);
   return found.sort();
-}
-
-/** Says whether a glob could match anything below a subfolder. */
-export function reachOf(glob: string): (subfolder: string) => boolean {
-  const pattern = withoutDotSlash(glob).normalize().toLowerCase();
-  const { base, isGlob } = picomatch.scan(pattern, { unescape: true });
-  const depth = pattern.includes('**') ? Infinity : pattern.split('/').length;
-  const fixed = isGlob ? base : pattern;
-  return (subfolder) => {
-    const path = subfolder.normalize().toLowerCase();
-    return path.split('/').length <= depth && (path.startsWith(fixed) || fixed.startsWith(path));
-  };
 }
 
 const signatureOf = ({ size, mtimeNs, ctimeNs, ino }: BigIntStats): string => `${size}:${mtimeNs}:${ctimeNs}:${ino}`;

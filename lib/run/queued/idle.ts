@@ -1,7 +1,6 @@
 // An idle stack leaves its database alone, so that a serverless one can pause. Sweeps follow work, and end with it.
 import { anyRow, raw, sql } from '../../databases/sql.ts';
-import { feedMatcher } from '../../discover/file-feeds.ts';
-import { reachOf } from '../../discover/folder.ts';
+import { feedMatcher, folderMatcher, isFileFeed } from '../../discover/file-feeds.ts';
 import { isLeased } from '../../ledger/lease.ts';
 import { expectSweep, isSweepComing } from '../../ledger/next-sweep.ts';
 import { runningLoads } from '../../ledger/open-loads.ts';
@@ -33,10 +32,9 @@ export async function isAtRest({ store }: Service, { db, ledger, layout }: Store
 
 /** Asks only the store whether a feed's file has been uploaded or deleted since then. */
 export async function hasChangedSince(store: FileStore, { feeds }: Model, sinceMs: number): Promise<boolean> {
-  const reaches = feeds.flatMap(({ origin }) => (origin.kind === 'files' ? [reachOf(origin.glob)] : []));
-  if (reaches.length === 0) return false;
+  if (!feeds.some(isFileFeed)) return false;
   const feedsOf = feedMatcher(feeds);
-  for await (const { path, uploads } of store.list((folder) => reaches.some((reach) => reach(folder)))) {
+  for await (const { path, uploads } of store.list(folderMatcher(feeds))) {
     const isRecent = uploads.some(({ uploadedMs, deletedMs }) => (deletedMs ?? uploadedMs) >= sinceMs);
     if (isRecent && feedsOf(path).length > 0) return true;
   }

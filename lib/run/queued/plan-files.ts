@@ -1,8 +1,7 @@
 // Keeps the ledger in step with the store: uploads whose events were lost, files that have gone, and files to read again.
 import { raw, sql } from '../../databases/sql.ts';
 import { discoverUploads, type FileHistory, type UploadsRequest } from '../../discover/discover-uploads.ts';
-import { feedMatcher } from '../../discover/file-feeds.ts';
-import { reachOf } from '../../discover/folder.ts';
+import { feedMatcher, folderMatcher, isFileFeed } from '../../discover/file-feeds.ts';
 import { knownFiles } from '../../discover/known-files.ts';
 import { retryHeldFiles } from '../../ledger/holds.ts';
 import type { Load } from '../../ledger/loads.ts';
@@ -43,8 +42,7 @@ export async function recordUploads(
   feeds: readonly Feed[],
   loadId?: number,
 ): Promise<Part[]> {
-  const reaches = feeds.flatMap(({ origin }) => (origin.kind === 'files' ? [reachOf(origin.glob)] : []));
-  if (reaches.length === 0) return [];
+  if (!feeds.some(isFileFeed)) return [];
   const feedsOf = feedMatcher(feeds);
   const added: Part[] = [];
   const files: FileHistory[] = [];
@@ -52,7 +50,7 @@ export async function recordUploads(
     const plan = await discoverUploads(warehouse, { ...placeIn(store), feeds, files: files.splice(0), loadId });
     for (const part of plan.added) added.push(part);
   };
-  for await (const file of store.list((folder) => reaches.some((reach) => reach(folder)))) {
+  for await (const file of store.list(folderMatcher(feeds))) {
     if (feedsOf(file.path).length > 0 && files.push(file) === FILES_AT_ONCE) await record();
   }
   await record();
@@ -66,7 +64,7 @@ export async function scanStore(
   feeds: readonly Feed[],
   loadId?: number,
 ): Promise<Part[]> {
-  if (!feeds.some(({ origin }) => origin.kind === 'files')) return [];
+  if (!feeds.some(isFileFeed)) return [];
   const added = await recordUploads(service, warehouse, feeds, loadId);
   await forgetDeleted(service, warehouse, () => true);
   return added;
@@ -177,7 +175,7 @@ export async function heldInPlaceOf(
 export async function forgetUnwanted({ store }: Service, warehouse: Warehouse): Promise<void> {
   const { db, ledger, model } = warehouse;
   const feedsOf = feedMatcher(model.feeds);
-  const fileFeeds = model.feeds.filter(({ origin }) => origin.kind === 'files');
+  const fileFeeds = model.feeds.filter(isFileFeed);
   const parts = await findFiles(db, ledger, sql`state in ('pending', 'held') and location = ${store.location}`);
   const unwanted = parts.filter(
     ({ state, path, feed }) => !(state === 'held' ? feedsOf(path) : fileFeeds).some(({ name }) => name === feed),

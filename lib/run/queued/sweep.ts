@@ -1,6 +1,7 @@
 // Runs every few minutes while there is work, and picks up whatever a lost message, a dead worker or a change of model has left behind.
 import { raw, sql } from '../../databases/sql.ts';
 import { forgetDroppedFeeds } from '../../discover/discover-tables.ts';
+import { isFileFeed } from '../../discover/file-feeds.ts';
 import { retryHeldFiles, staleHolds } from '../../ledger/holds.ts';
 import { utc } from '../../ledger/ledger-tables.ts';
 import { instantOf, planLoad, runningLoads } from '../../ledger/open-loads.ts';
@@ -8,6 +9,7 @@ import { findParts, idsOf, inputsOf, type Part, withIds } from '../../ledger/par
 import { amendParts } from '../../ledger/transitions.ts';
 import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
 import { namesOf } from '../../schema/layout.ts';
+import { isTableFeed } from '../../sources/tables/feed-table.ts';
 import { checkReads } from '../../staging/checks/check-inputs.ts';
 import { findRereads, FOLLOWS_LOOKUP, GONE, goneNotice, staleTables } from '../read-again.ts';
 import { planReloads } from '../reload.ts';
@@ -48,14 +50,14 @@ export async function sweep(service: Service, warehouse: Warehouse): Promise<voi
   const stale = await staleHolds(db, warehouse, inputsOf(held));
   const changed = model.feeds.filter(({ name }) => stale.some(({ feed }) => feed === name));
   const startedBy = 'a change to the model or a lookup table';
-  if (changed.some(({ origin }) => origin.kind === 'files')) {
+  if (changed.some(isFileFeed)) {
     const isDue = (part: Part): boolean => isOurs(part) && namesOf(changed).includes(part.feed);
     await planLoad(warehouse, { startedBy }, async (load) =>
       queueParts(service, await retryHeldFiles(warehouse, load, isDue)),
     );
   }
   await readStaleAgain(service, warehouse);
-  const [table, ...tables] = changed.filter(({ origin }) => origin.kind === 'table').map(({ name }) => name);
+  const [table, ...tables] = changed.filter(isTableFeed).map(({ name }) => name);
   if (table !== undefined) await service.queues.sendPlan({ feeds: [table, ...tables], startedBy });
   await catchUpOnAfter(warehouse);
 }
