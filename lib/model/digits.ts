@@ -68,6 +68,13 @@ function placePoint(negative: boolean, digits: string, point: number): string {
   return `${sign}${digits.slice(start, point)}.${digits.slice(point, end)}`;
 }
 
+/** A whole number of the last of `places` decimal places, with all of them: 1990 and 2 give `19.90`. */
+export function spellUnits(units: bigint, places: number): string {
+  if (places === 0) return String(units);
+  const digits = String(units < 0n ? -units : units).padStart(places + 1, '0');
+  return `${units < 0n ? '-' : ''}${digits.slice(0, -places)}.${digits.slice(-places)}`;
+}
+
 /** A finite number's first 15 significant digits, which leaves out the noise of binary fractions. */
 export function significantDigits(value: number): string {
   const shortest = spellNumber(value);

@@ -48,15 +48,26 @@ type Listed = { name: string; type: string; collation_name: string | null } & Re
 > &
   Record<'is_nullable' | 'is_identity' | 'is_computed', boolean>;
 
-function typeOf({ type, max_length, precision, scale }: Listed): Pick<CatalogColumn, 'declared' | 'type'> {
-  if (/^(decimal|numeric)$/.test(type))
-    return { declared: `${type}(${precision},${scale})`, type: { kind: 'decimal', precision, scale } };
-  if (/(char|binary)$/.test(type)) {
-    const length = max_length < 0 ? null : max_length / (type.startsWith('n') ? 2 : 1);
-    return { declared: `${type}(${length ?? 'max'})`, type: type.endsWith('char') ? { kind: 'text', length } : null };
-  }
-  const declared = /^(datetime2|datetimeoffset|time)$/.test(type) ? `${type}(${scale})` : type;
-  return { declared, type: TYPES[type] ?? null };
+type Sized = Pick<Listed, 'type' | 'max_length' | 'precision' | 'scale'>;
+
+const isDecimal = (type: string): boolean => type === 'decimal' || type === 'numeric';
+
+/** In characters or bytes. Null stands for `max`. */
+const lengthOf = ({ type, max_length }: Sized): number | null =>
+  max_length < 0 ? null : max_length / (type.startsWith('n') ? 2 : 1);
+
+/** The type of a row of `sys.columns`, as DDL and CAST spell it. */
+export function declaredType(row: Sized): string {
+  const { type, precision, scale } = row;
+  if (isDecimal(type)) return `${type}(${precision},${scale})`;
+  if (/(char|binary)$/.test(type)) return `${type}(${lengthOf(row) ?? 'max'})`;
+  return /^(datetime2|datetimeoffset|time)$/.test(type) ? `${type}(${scale})` : type;
+}
+
+function modelType(row: Sized): ColumnType | null {
+  const { type, precision, scale } = row;
+  if (isDecimal(type)) return { kind: 'decimal', precision, scale };
+  return type.endsWith('char') ? { kind: 'text', length: lengthOf(row) } : (TYPES[type] ?? null);
 }
 
 export async function readMssqlCatalog(db: Queryable, table: TableName): Promise<CatalogTable | null> {
@@ -75,7 +86,8 @@ export async function readMssqlCatalog(db: Queryable, table: TableName): Promise
     const own = defaults.find(({ parent_column_id }) => parent_column_id === row.column_id);
     return {
       name: row.name,
-      ...typeOf(row),
+      declared: declaredType(row),
+      type: modelType(row),
       fraction: TYPES[row.type]?.kind === 'datetime' ? row.scale : 0,
       collation: /(char|text)$/.test(row.type) ? row.collation_name : null,
       isNullable: row.is_nullable,

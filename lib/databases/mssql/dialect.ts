@@ -22,7 +22,7 @@ const quote = (identifier: string): string =>
   identifier.includes(']') ? `"${identifier.replaceAll('"', '""')}"` : `[${identifier}]`;
 const table = ({ schema, name }: TableName): string => `${quote(schema)}.${quote(name)}`;
 const temporary = (name: string): string => quote(`#${name}`);
-const literal = (text: string): string => `N'${text.replaceAll("'", "''")}'`;
+export const textLiteral = (text: string): string => `N'${text.replaceAll("'", "''")}'`;
 const binary = (expression: string): string => `${expression} collate ${BINARY_COLLATION}`;
 
 export function plainType(type: ColumnType): string {
@@ -41,12 +41,12 @@ function columnType(column: Pick<TableColumn, 'type' | 'binary'>): string {
 
 /** Babelfish can't even parse what it lacks, so each statement stays a string until the server is known. */
 function byServer(sqlServer: string, babelfish: readonly string[]): string {
-  const run = (statement: string): string => `exec(${literal(statement)})`;
+  const run = (statement: string): string => `exec(${textLiteral(statement)})`;
   return `if serverproperty('Babelfish') is null ${run(sqlServer)}${babelfish.length > 0 ? ` else begin ${babelfish.map(run).join('; ')} end` : ''}`;
 }
 
 const rename = (quoted: string, to: string, kind: 'OBJECT' | 'COLUMN' | 'INDEX'): string =>
-  `exec sp_rename ${literal(quoted)}, ${literal(to)}, '${kind}'`;
+  `exec sp_rename ${textLiteral(quoted)}, ${textLiteral(to)}, '${kind}'`;
 
 /** Babelfish can't rename an index, nor find one once its table is renamed. */
 function renameTable(old: TableName, to: string, indexes: ReadonlyMap<string, Index>): string[] {

@@ -3,6 +3,7 @@
 import type { Connection } from 'tedious';
 import valueParser from 'tedious/lib/value-parser.js';
 import type { Value } from '../../model/column-type.ts';
+import { spellUnits } from '../../model/digits.ts';
 
 /** Days from 0001-01-01, where TDS counts from, to 1970-01-01. */
 export const UNIX_EPOCH_DAY = 719_162;
@@ -11,21 +12,15 @@ const DAY_1900 = 693_595;
 
 type Reader = (bytes: Buffer, scale: number) => Value;
 
-function scaled(units: bigint, scale: number): string {
-  if (scale === 0) return String(units);
-  const digits = String(units < 0n ? -units : units).padStart(scale + 1, '0');
-  return `${units < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
-}
-
 function decimal(bytes: Buffer, scale: number): string {
   let units = 0n;
   for (let at = bytes.length - 4; at > 0; at -= 4) units = (units << 32n) | BigInt(bytes.readUInt32LE(at));
-  return scaled(bytes[0] === 1 ? units : -units, scale);
+  return spellUnits(bytes[0] === 1 ? units : -units, scale);
 }
 
 function money(bytes: Buffer): string {
   const first = BigInt(bytes.readInt32LE(0));
-  return scaled(bytes.length === 4 ? first : (first << 32n) + BigInt(bytes.readUInt32LE(4)), 4);
+  return spellUnits(bytes.length === 4 ? first : (first << 32n) + BigInt(bytes.readUInt32LE(4)), 4);
 }
 
 /** A `real` becomes its shortest spelling, as on PostgreSQL: 0.1, not 0.10000000149011612. */

@@ -1,5 +1,6 @@
 import type { CatalogColumn } from '../catalog.ts';
 import type { UserTableSql } from '../user-tables.ts';
+import { textLiteral } from './dialect.ts';
 
 const collated = (words: string, { collation }: CatalogColumn): string =>
   collation ? `${words} collate ${collation}` : words;
@@ -8,7 +9,7 @@ const ignoresCase = ({ collation, declared }: CatalogColumn): boolean =>
   /_CI_/i.test(collation ?? '') && declared.includes('char');
 
 export const mssqlUserTables: UserTableSql = {
-  literal: (text) => `N'${text.replaceAll("'", "''")}'`,
+  literal: textLiteral,
   typeOf: (column) => collated(column.declared, column),
   retype: (table, name, { declared }) => `alter table ${table} alter column ${name} ${declared}`,
   uncut: (expression, column) => `(${collated(`cast(${expression} as nvarchar(max))`, column)})`,

@@ -1,4 +1,5 @@
 // Exact arithmetic on plain digits.
+import { spellUnits } from '../../model/digits.ts';
 
 const placesOf = (digits: string): number => digits.split('.')[1]?.length ?? 0;
 
@@ -8,15 +9,9 @@ function unitsOf(digits: string, places: number): bigint {
   return BigInt(whole + fraction.padEnd(places, '0'));
 }
 
-function digitsOf(units: bigint, places: number): string {
-  const digits = String(units < 0n ? -units : units).padStart(places + 1, '0');
-  const point = digits.length - places;
-  return `${units < 0n ? '-' : ''}${digits.slice(0, point)}${places > 0 ? '.' : ''}${digits.slice(point)}`;
-}
-
 export function addAmounts(a: string, b: string): string {
   const places = Math.max(placesOf(a), placesOf(b));
-  return digitsOf(unitsOf(a, places) + unitsOf(b, places), places);
+  return spellUnits(unitsOf(a, places) + unitsOf(b, places), places);
 }
 
 export function compareAmounts(a: string, b: string): number {

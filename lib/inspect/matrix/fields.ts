@@ -1,6 +1,6 @@
 // Turns the names on the command line into columns of the star.
 import { UsageError } from '../../errors.ts';
-import { type ColumnType, typeName } from '../../model/column-type.ts';
+import { type ColumnType, isNumeric, typeName } from '../../model/column-type.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { suggest } from '../../model/nearest.ts';
 import { calendarTable } from '../../schema/calendar.ts';
@@ -128,7 +128,7 @@ export function resolveFields(layout: Layout, request: MatrixRequest): MatrixFie
     ),
   ];
   const [rows, columns, sums, lists] = [find('rows'), find('columns'), find('sum'), find('list')];
-  const wordy = sums.find(({ type }) => !['int', 'bigint', 'decimal', 'float'].includes(type.kind));
+  const wordy = sums.find(({ type }) => !isNumeric(type));
   if (wordy)
     throw new UsageError(`--sum: ${wordy.name} is ${typeName(wordy.type)}, not a number. Try --list or --count.`);
   if (Math.max(rows.length, columns.length) > MOST_LEVELS) {

@@ -1,4 +1,6 @@
 import type { ResultBatch } from '../../databases/database.ts';
+import { declaredType } from '../../databases/mssql/catalog.ts';
+import { textLiteral } from '../../databases/mssql/dialect.ts';
 import { memoize } from '../../model/memoize.ts';
 import { outerTokens, selectFrom, textOf } from './query-text.ts';
 import type { SourceColumn, SourceDialect, SourceKind } from './source-dialect.ts';
@@ -37,13 +39,6 @@ const PARAMETERS = `select p.name, type_name(p.system_type_id) as type from sys.
 type Described = { name: string; collation_name: string | null };
 type Listed = Described & { type: string } & Record<'max_length' | 'precision' | 'scale' | 'column_id', number>;
 
-function fullType({ type, max_length, precision, scale }: Listed): string {
-  if (kindOf(type) === 'decimal') return `${type}(${precision},${scale})`;
-  if (/^(datetime2|datetimeoffset|time)$/.test(type)) return `${type}(${scale})`;
-  if (!/char$|binary$/.test(type)) return type;
-  return `${type}(${max_length < 0 ? 'max' : max_length / (type.startsWith('n') ? 2 : 1)})`;
-}
-
 function column({ name, collation_name }: Described, type: string): SourceColumn {
   return { name, type, kind: kindOf(type), collation: collation_name };
 }
@@ -60,7 +55,7 @@ export const mssqlSource: SourceDialect = {
     const key = await db.query<{ column_id: number }>(PRIMARY_KEY, [name]);
     return {
       name,
-      columns: listed.map((row) => column(row, fullType(row))),
+      columns: listed.map((row) => column(row, declaredType(row))),
       primaryKey: key.flatMap(({ column_id }) => listed.find((row) => row.column_id === column_id)?.name ?? []),
     };
   },
@@ -115,7 +110,7 @@ export const mssqlSource: SourceDialect = {
 
   literal({ kind, type, collation }, value) {
     if (kind === 'binary' || kind === 'version') return `0x${String(value).slice(2).replace(/\W/g, '')}`;
-    const text = `N'${String(value).replaceAll("'", "''")}'`;
+    const text = textLiteral(String(value));
     if (kind === 'decimal' && !type.includes('(')) return `cast(${text} as decimal(38,10))`;
     if (kind !== 'text') return `cast(${text} as ${type})`;
     // Under a SQL collation, varchar sorts differently once it meets Unicode text.
