@@ -2,6 +2,7 @@ import { z } from 'zod/v3';
 import { UsageError } from '../../errors.ts';
 import type { MemberKey } from '../../run/erase.ts';
 import { type EraseSummary, runErase } from '../../run/local/run-erase.ts';
+import { memberKeys } from '../../run/queued/plan-request.ts';
 import { aFlag, checkOptions } from '../check-options.ts';
 import type { Session } from '../session.ts';
 
@@ -10,8 +11,6 @@ export interface EraseOptions {
   readonly dryRun?: boolean | undefined;
 }
 
-const aValue = z.union([z.string(), z.number(), z.boolean()]);
-
 export async function erase(
   session: Session,
   dimension: string,
@@ -19,7 +18,7 @@ export async function erase(
   options: EraseOptions,
 ): Promise<EraseSummary> {
   checkOptions('erase', options, { dryRun: aFlag });
-  if (!z.tuple([z.string(), z.array(z.union([aValue, z.array(aValue)]))]).safeParse([dimension, keys]).success)
+  if (!z.tuple([z.string(), memberKeys]).safeParse([dimension, keys]).success)
     throw new UsageError("erase: give a dimension's name and a list of keys, as in erase('customer', [1042]).");
   const model = await session.model();
   return runErase(await session.existingDatabase(), model, {

@@ -28,7 +28,9 @@ export const readsTables = ({ full, force, retry, reload }: PlanRequest): boolea
 const { startedBy } = PlanRequest.shape;
 const force = z.boolean().optional();
 const keyValue = z.union([z.string(), z.number(), z.boolean()]);
-const loadNumber = z
+export const memberKeys = z.array(z.union([keyValue, z.array(keyValue)]));
+/** What fits an int column of the ledger. */
+export const ledgerId = z
   .number()
   .int()
   .positive()
@@ -42,8 +44,8 @@ const COMMANDS = {
     force,
     startedBy,
   }),
-  undo: z.object({ undo: z.union([z.literal(true), loadNumber]), force, startedBy }),
-  erase: z.object({ erase: z.string(), keys: z.array(z.union([keyValue, z.array(keyValue)])).nonempty(), startedBy }),
+  undo: z.object({ undo: z.union([z.literal(true), ledgerId]), force, startedBy }),
+  erase: z.object({ erase: z.string(), keys: memberKeys.nonempty(), startedBy }),
 };
 
 export type CommandRequest = z.infer<(typeof COMMANDS)[keyof typeof COMMANDS]>;
