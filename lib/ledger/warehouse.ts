@@ -83,3 +83,16 @@ export function changeLedger<Result>(
     return work(tx);
   });
 }
+
+/** A transaction that has the ledger and the warehouse's tables to itself. */
+export function withBothLocks<Result>(
+  db: Database,
+  name: string,
+  work: (tx: Transaction) => Promise<Result>,
+): Promise<Result> {
+  return db.transaction(async (tx) => {
+    await lockPublisher(tx, name);
+    await lockLedger(tx, name);
+    return work(tx);
+  });
+}

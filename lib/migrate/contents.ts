@@ -24,6 +24,8 @@ import {
 } from '../schema/star-tables.ts';
 import type { Renaming } from './renames.ts';
 
+const STATES_IN_FORCE = IN_FORCE.map((state) => `'${state}'`).join(', ');
+
 export interface Contents {
   /** The targets that show delivered rows, or that taking a delivery back could make show some. */
   readonly filled: ReadonlySet<string>;
@@ -35,14 +37,13 @@ export interface Contents {
 export async function filledTargets(db: Queryable, layout: Layout, isOutdated: boolean): Promise<Set<string>> {
   const { dialect } = db;
   const ledger = ledgerOf(dialect, layout.name);
-  const inForce = IN_FORCE.map((state) => `'${state}'`).join(', ');
   function evidenceOf(target: Target): string[] {
     const log = dialect.table(logTable(layout, target));
     const notWithdrawn = (
       records: StarTable,
     ): string => `${dialect.table(records)} r join ${log} o on o.part_id = r.${PART}
       join ${log} l on l.chain = o.chain and l.link >= o.link and (r.${UNTIL} is null or l.link < r.${UNTIL})
-      join ${ledger.parts} p on p.part_id = l.part_id where p.state in (${inForce})`;
+      join ${ledger.parts} p on p.part_id = l.part_id where p.state in (${STATES_IN_FORCE})`;
     if (target.kind === 'fact') {
       const shown = dialect.table(factTable(layout, target));
       return isOutdated ? [shown] : [shown, `${notWithdrawn(displacedTable(layout, target))} and r.${STAYS} = 1`];
@@ -94,7 +95,7 @@ export async function onlyAdopted(db: Queryable, layout: Layout, filled: Readonl
   const ids = new Set<string>();
   for (const target of [...layout.facts, ...layout.dimensions].filter(({ mirror }) => mirror?.isCreated === false)) {
     const delivered = `${db.dialect.table(logTable(layout, target))} l join ${parts} p on p.part_id = l.part_id
-      where p.feed <> '${ADOPTION_FEED}' and p.state in (${IN_FORCE.map((state) => `'${state}'`).join(', ')})`;
+      where p.feed <> '${ADOPTION_FEED}' and p.state in (${STATES_IN_FORCE})`;
     if (!(await anyRow(db, delivered))) ids.add(idOf(target));
   }
   const isNeeded = (dimension: DimensionLayout): boolean =>

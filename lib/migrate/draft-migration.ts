@@ -7,6 +7,7 @@ import { FORMAT_VERSION, modelHash, readState } from '../ledger/warehouse.ts';
 import type { Model } from '../model/model.ts';
 import { calendarTable, refiscalize } from '../schema/calendar.ts';
 import { idOf, inUse, type Layout, layoutOf, referencesOf, targetsIn } from '../schema/layout.ts';
+import { tableLabel } from '../schema/mirror.ts';
 import { type StarTable, workingSchema } from '../schema/star-tables.ts';
 import { tablesOf } from '../schema/target-tables.ts';
 import { bindTables, mappingError, unadoptedTables } from './bind-tables.ts';
@@ -23,7 +24,6 @@ import {
   createTarget,
   dropTarget,
   forgetIndexes,
-  label,
 } from './table-changes.ts';
 
 export interface Migration {
@@ -84,14 +84,16 @@ export async function draftMigration(db: Queryable, model: Model, afresh?: Reado
   const { layout, ...bound } = await bindTables(db, evolved, renaming, recreated);
   if (bound.mistakes.length > 0) throw mappingError(bound.mistakes);
 
-  const ours = new Set(allTables(stored).map(label));
+  const ours = new Set(allTables(stored).map(tableLabel));
   const ledgerTables = state ? [] : LEDGER_TABLES.map((name) => ({ ...ledgerTable(model.name, name), indexes: [] }));
-  const foreign = [...ledgerTables, ...allTables(layout)].filter((table) => exists(table) && !ours.has(label(table)));
+  const foreign = [...ledgerTables, ...allTables(layout)].filter(
+    (table) => exists(table) && !ours.has(tableLabel(table)),
+  );
   if (foreign.length > 0) {
     const message =
       "Starload didn't create this table, and won't touch it. Rename the table, or use another name in the model.";
     throw new ModelError(
-      foreign.map((table) => ({ path: label(table), message })),
+      foreign.map((table) => ({ path: tableLabel(table), message })),
       'Tables are in the way:',
     );
   }
@@ -145,7 +147,7 @@ function refuseMissingTables(layout: Layout, exists: (table: StarTable) => boole
   const missing = allTables(needed).filter((table) => !exists(table));
   if (missing.length === 0) return;
   throw new UsageError(
-    `The ledger expects ${missing.map(label).join(', ')}, which the database no longer has or won't show to this login. ` +
+    `The ledger expects ${missing.map(tableLabel).join(', ')}, which the database no longer has or won't show to this login. ` +
       'Restore what is missing, or grant the login its rights. Failing that, a new name for the model loads a second warehouse, and leaves this one as it is.',
   );
 }
@@ -176,14 +178,16 @@ function calendarChanges(context: ChangeContext): Change[] {
   const [old, { calendar }] = [stored.calendar, layout];
   const [before, table] = [calendarTable(stored), calendarTable(layout)];
   if (!calendar) return [];
-  if (!old) return [{ description: `create ${label(table)}`, statements: [createTable(dialect, table)] }];
+  if (!old) return [{ description: `create ${tableLabel(table)}`, statements: [createTable(dialect, table)] }];
   if (before.schema !== table.schema) {
     const statements = [
       `drop table ${dialect.table(before)}`,
       forgetIndexes(context, before),
       createTable(dialect, table),
     ];
-    return [{ description: `replace ${label(before)}, which no fact refers to, with ${label(table)}`, statements }];
+    return [
+      { description: `replace ${tableLabel(before)}, which no fact refers to, with ${tableLabel(table)}`, statements },
+    ];
   }
   const changes: Change[] = [];
   if (old.fiscalYearStart !== calendar.fiscalYearStart) {
@@ -191,7 +195,10 @@ function calendarChanges(context: ChangeContext): Change[] {
     changes.push({ description, statements: [refiscalize(dialect.table(table), calendar)] });
   }
   if (calendar.from < old.from || calendar.to > old.to) {
-    changes.push({ description: `extend ${label(table)} to cover ${calendar.from} to ${calendar.to}`, statements: [] });
+    changes.push({
+      description: `extend ${tableLabel(table)} to cover ${calendar.from} to ${calendar.to}`,
+      statements: [],
+    });
   }
   return changes;
 }

@@ -4,21 +4,13 @@ import { DatabaseError, NotReadyError } from '../errors.ts';
 import { buildIndexes } from '../ledger/indexes.ts';
 import { ledgerOf } from '../ledger/ledger-tables.ts';
 import { IN_BATCH } from '../ledger/part.ts';
-import {
-  FORMAT_VERSION,
-  hasLedger,
-  lockLedger,
-  lockPublisher,
-  modelHash,
-  readState,
-  type Warehouse,
-} from '../ledger/warehouse.ts';
+import { FORMAT_VERSION, hasLedger, modelHash, readState, type Warehouse, withBothLocks } from '../ledger/warehouse.ts';
 import type { Model } from '../model/model.ts';
 import { calendarTable, fillCalendar } from '../schema/calendar.ts';
 import { refuseUnadopted } from './bind-tables.ts';
 import { draftMigration, type Migration } from './draft-migration.ts';
 import { buildForeignKeys } from './foreign-keys.ts';
-import { upgradeFormat } from './format.ts';
+import { commitUpgrade } from './format.ts';
 import type { Change } from './table-changes.ts';
 
 export interface MigrateOptions {
@@ -44,17 +36,10 @@ export async function migrate(db: Database, model: Model, options: MigrateOption
 async function bringUp(db: Database, model: Model, { isAdopting }: MigrateOptions): Promise<Migration> {
   const { name } = model;
   const ledger = ledgerOf(db.dialect, name);
-  const alone = <Result>(work: (tx: Transaction) => Promise<Result>): Promise<Result> =>
-    db.transaction(async (tx) => {
-      await lockPublisher(tx, name);
-      await lockLedger(tx, name);
-      return work(tx);
-    });
-
   // The format commits first, since publishing what the old model staged needs it.
-  if (await hasLedger(db, name))
-    await alone(async (tx) => upgradeFormat(tx, name, (await readState(tx, name)).formatVersion));
-  return alone(async (tx) => {
+  if (await hasLedger(db, name)) await commitUpgrade(db, name);
+
+  return withBothLocks(db, name, async (tx) => {
     const migration = await draftMigration(tx, model);
     const { upToDate, stored, layout, changes } = migration;
     if (upToDate) return migration;

@@ -2,10 +2,11 @@
 // A model's names have no quotes in them, so they can stand in the plain text that `plan --sql` prints.
 import { LEDGER_TABLES, ledgerTable, renameFeedInLedger } from '../ledger/ledger-tables.ts';
 import { type FeedLayout, namesOf, type Target } from '../schema/layout.ts';
+import { tableLabel } from '../schema/mirror.ts';
 import { asType1, deliveredTable, type StarTable, unknownList } from '../schema/star-tables.ts';
 import { tablesOf } from '../schema/target-tables.ts';
 import type { Renaming } from './renames.ts';
-import { about, type Change, type ChangeContext, label } from './table-changes.ts';
+import { about, type Change, type ChangeContext } from './table-changes.ts';
 
 type Item = { readonly name: string };
 
@@ -57,7 +58,7 @@ function renameInFeed({ ledger }: ChangeContext, old: FeedLayout, feed: FeedLayo
 
 function renameInTable({ dialect, ledger, built }: ChangeContext, before: StarTable, after: StarTable): Change[] {
   const changes = changed(before.columns, after.columns).map(([from, { name }]) => ({
-    description: about(name, `rename ${label(before)}.${from} to ${name}`),
+    description: about(name, `rename ${tableLabel(before)}.${from} to ${name}`),
     statements: [dialect.renameColumn(before, from, name)],
   }));
   if (before.name === after.name) return changes;
@@ -67,7 +68,7 @@ function renameInTable({ dialect, ledger, built }: ChangeContext, before: StarTa
     reword(ledger.indexes, 'table_name', before.name, after.name),
     ...indexes.map(([from, { name }]) => reword(ledger.indexes, 'name', from, name)),
   ];
-  return [...changes, { description: `rename ${label(before)} to ${after.name}`, statements }];
+  return [...changes, { description: `rename ${tableLabel(before)} to ${after.name}`, statements }];
 }
 
 /** The ledger's tables name a target in a column that is called after its kind. */

@@ -20,7 +20,7 @@ import {
 } from '../schema/layout.ts';
 import { membersOf } from '../schema/members.ts';
 import { originalsTable } from '../schema/mirror-tables.ts';
-import { isMirrored } from '../schema/mirror.ts';
+import { isMirrored, tableLabel } from '../schema/mirror.ts';
 import {
   asType1,
   deliveredTable,
@@ -53,7 +53,6 @@ export interface ChangeContext {
   readonly built: ReadonlySet<string>;
 }
 
-export const label = ({ schema, name }: StarTable): string => `${schema}.${name}`;
 /** A reference of a dimension has two columns, and users know only its key. */
 export const about = (column: string, description: string): string | null =>
   column.startsWith(TO) ? null : description;
@@ -67,7 +66,7 @@ export function createTarget({ dialect, layout }: ChangeContext, target: Target)
     ...storageStatements(dialect, tables[0]!, undefined, ownStorage(target)),
   ];
   if (target.kind === 'dimension') statements.push(...addNotAvailable(dialect, layout, target));
-  return { description: `create ${label(tables[0]!)}`, statements };
+  return { description: `create ${tableLabel(tables[0]!)}`, statements };
 }
 
 export function addNotAvailable(dialect: Dialect, layout: Layout, dimension: DimensionLayout): string[] {
@@ -98,7 +97,7 @@ function labelNotAvailable(
 export function dropTarget(context: ChangeContext, target: Target): Change {
   const tables = tablesOf(context.stored, target);
   return {
-    description: `drop ${label(tables[0]!)}, which has no delivered rows`,
+    description: `drop ${tableLabel(tables[0]!)}, which has no delivered rows`,
     statements: tables
       .flatMap((table) => [`drop table if exists ${context.dialect.table(table)}`, forgetIndexes(context, table)])
       .concat(
@@ -125,7 +124,7 @@ function alterTable(
   );
   for (const { name } of dropped) {
     const statements = [`alter table ${dialect.table(before)} drop column ${dialect.quote(name)}`];
-    changes.push({ description: about(name, `drop the empty column ${label(after)}.${name}`), statements });
+    changes.push({ description: about(name, `drop the empty column ${tableLabel(after)}.${name}`), statements });
   }
   const kept = before.columns.filter((old) => !dropped.includes(old));
   for (const column of kept.flatMap((old) => retyped(old) ?? [])) {
@@ -133,7 +132,7 @@ function alterTable(
       ({ name, columns }) => context.built.has(name) && columns.includes(column.name),
     );
     changes.push({
-      description: `widen ${label(after)}.${column.name} to ${typeName(column.type)}`,
+      description: `widen ${tableLabel(after)}.${column.name} to ${typeName(column.type)}`,
       statements: [
         ...indexes.map((index) => dialect.dropIndex(before, index)),
         dialect.alterColumn(after, column),
@@ -150,7 +149,7 @@ function alterTable(
         dialect.alterColumn(after, column),
       );
     }
-    changes.push({ description: about(column.name, `add ${label(after)}.${column.name}`), statements });
+    changes.push({ description: about(column.name, `add ${tableLabel(after)}.${column.name}`), statements });
   }
   return changes;
 }

@@ -19,3 +19,7 @@ export const minuteOf = (instantMs: number, timeZone: string): string =>
   wallClock(instantMs, timeZone).slice(0, 16).replace('T', ' ');
 
 export const madeAt = (timeZone: string): string => `as of ${minuteOf(Date.now(), timeZone)} ${timeZone}`;
+
+/** A word of a command that the user is to type. */
+export const shellWord = (word: string): string =>
+  /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;

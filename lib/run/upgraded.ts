@@ -1,25 +1,13 @@
 // Opens a warehouse in today's format, and leaves its tables as the last load's model made them.
 import type { Database } from '../databases/database.ts';
 import { rehearse } from '../databases/rehearse.ts';
-import {
-  FORMAT_VERSION,
-  hasLedger,
-  lockLedger,
-  lockPublisher,
-  openStored,
-  readState,
-  type StoredWarehouse,
-} from '../ledger/warehouse.ts';
-import { upgradeFormat } from '../migrate/format.ts';
+import { FORMAT_VERSION, hasLedger, openStored, readState, type StoredWarehouse } from '../ledger/warehouse.ts';
+import { commitUpgrade } from '../migrate/format.ts';
 
 export async function openUpgraded(db: Database, name: string): Promise<StoredWarehouse> {
   const stored = await openStored(db, name);
   if ((await readState(db, name)).formatVersion === FORMAT_VERSION) return stored;
-  await db.transaction(async (tx) => {
-    await lockPublisher(tx, name);
-    await lockLedger(tx, name);
-    await upgradeFormat(tx, name, (await readState(tx, name)).formatVersion);
-  });
+  await commitUpgrade(db, name);
   return openStored(db, name);
 }
 

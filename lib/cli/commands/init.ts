@@ -2,15 +2,16 @@ import { lstatSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { relative } from 'node:path';
 import type { Command } from 'commander';
-import { messageOf, UsageError } from '../../errors.ts';
-import type { Feed } from '../../model/model.ts';
+import { starModel } from '../../author/existing/star-model.ts';
 import { type FirstModel, firstModel, type InitOptions } from '../../author/init.ts';
 import { comment } from '../../author/source-text.ts';
-import { knownLocale } from '../../inspect/profile/settings.ts';
-import { starModel } from '../../author/existing/star-model.ts';
+import { messageOf, UsageError } from '../../errors.ts';
 import { tableAddress, WAREHOUSE } from '../../inspect/profile/inputs.ts';
-import { addCommand, type CommonOptions, withWarehouse } from '../options.ts';
+import { knownLocale } from '../../inspect/profile/settings.ts';
+import type { Feed } from '../../model/model.ts';
 import { formatTable, printable, printJson } from '../../render/terminal.ts';
+import { shellWord } from '../../render/wording.ts';
+import { addCommand, type CommonOptions, withWarehouse } from '../options.ts';
 
 type Options = CommonOptions & InitOptions;
 
@@ -77,8 +78,6 @@ async function initFromStar(samples: string[], options: Options): Promise<void> 
 
 const commandLine = (words: readonly string[], file: string): string =>
   [...words, ...(file === 'warehouse.ts' ? [] : ['--model', file])].map(shellWord).join(' ');
-
-const shellWord = (word: string): string => (/^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 async function writeModel(file: string, source: string, advice: string): Promise<void> {
   const [start, exported] = file.endsWith('.cjs')

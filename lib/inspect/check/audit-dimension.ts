@@ -1,7 +1,6 @@
 import type { Queryable, ResultRow } from '../../databases/database.ts';
 import { anyRow, columnList } from '../../databases/sql.ts';
 import type { StoredWarehouse } from '../../ledger/warehouse.ts';
-import { label } from '../../migrate/table-changes.ts';
 import { endOf } from '../../publish/deliveries/chains.ts';
 import { standingSnapshot, stands } from '../../publish/deliveries/log.ts';
 import { mislinked } from '../../publish/dimensions/link-versions.ts';
@@ -9,6 +8,7 @@ import { counted } from '../../render/wording.ts';
 import { moment } from '../../schema/as-of.ts';
 import { IS_CURRENT, keyColumn, MATCH, PART, SERVES_TO, VALID_FROM, VALID_TO } from '../../schema/columns.ts';
 import { type DimensionLayout, namesOf, referencesOf } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import {
   deliveredTable,
   dimensionTable,
@@ -28,7 +28,7 @@ export async function auditDimension(
   dimension: DimensionLayout,
 ): Promise<Finding[]> {
   const { dialect } = db;
-  const table = label(dimensionTable(layout, dimension));
+  const table = tableLabel(dimensionTable(layout, dimension));
   const members = dialect.table(dimensionTable(layout, dimension));
   const key = dialect.quote(keyColumn(dimension));
   const businessKey = columnList(dialect, namesOf(dimension.key));

@@ -1,13 +1,13 @@
 import type { Queryable, ResultRow } from '../../databases/database.ts';
 import { bigCount } from '../../databases/sql.ts';
 import type { StoredWarehouse } from '../../ledger/warehouse.ts';
-import { label } from '../../migrate/table-changes.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { stands } from '../../publish/deliveries/log.ts';
 import { counted, figure } from '../../render/wording.ts';
 import { calendarTable, dayKey } from '../../schema/calendar.ts';
 import { AS_OF, keyColumn, lineage, PART, pinColumn, ROW, SERVES_TO, VALID_FROM } from '../../schema/columns.ts';
 import { type FactLayout, named, type ReferenceLayout } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import { dimensionTable, factTable, logTable, NOT_AVAILABLE_KEY } from '../../schema/star-tables.ts';
 import { type Finding, runSearches, type Search } from './finding.ts';
 import { readAgain, REPAIR, statement } from './remedies.ts';
@@ -37,7 +37,7 @@ function referenceSearches(
   const rows = `select ${foreignKey} as _key, f.${PART}, f.${ROW}, p.path
     from ${dialect.table(factTable(layout, fact))} f left join ${ledger.parts} p on p.part_id = f.${PART}`;
   const shared = {
-    table: label(factTable(layout, fact)),
+    table: tableLabel(factTable(layout, fact)),
     orderBy: `${PART}, ${ROW}, _key`,
     example: (row: ResultRow) => `${placeOf(row)}: ${column} ${row._key}`,
   };
@@ -45,7 +45,7 @@ function referenceSearches(
     ...shared,
     kind: 'orphaned-keys',
     faults: `${rows} where not exists (select 1 from ${dialect.table(members)} v where ${refers})`,
-    message: (count) => `${counted(count, 'row')} whose ${column} is not in ${label(members)}.`,
+    message: (count) => `${counted(count, 'row')} whose ${column} is not in ${tableLabel(members)}.`,
     // A row has only the surrogate key, so only its input can say which member that was.
     remedy: async (faults) => {
       const days = dimension ? '1 = 0' : isKnownDay(stored, '_key');
@@ -86,7 +86,7 @@ function readCarriers(
 
 function countSearches(db: Queryable, stored: StoredWarehouse, fact: FactLayout): Search[] {
   const [{ dialect }, { ledger, layout }] = [db, stored];
-  const table = label(factTable(layout, fact));
+  const table = tableLabel(factTable(layout, fact));
   const rows = dialect.table(factTable(layout, fact));
   const log = dialect.table(logTable(layout, fact));
   const tallies = `select ${PART}, sum(in_table) as in_table, sum(in_ledger) as in_ledger from (

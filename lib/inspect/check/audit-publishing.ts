@@ -4,12 +4,12 @@ import { anyRow, countRows, raw } from '../../databases/sql.ts';
 import { isLeased } from '../../ledger/lease.ts';
 import { findParts, IN_BATCH, type Part } from '../../ledger/part.ts';
 import { lockPublisher, type StoredWarehouse } from '../../ledger/warehouse.ts';
-import { label } from '../../migrate/table-changes.ts';
 import { findDeliveries, type Tables } from '../../publish/deliveries/log.ts';
 import { dueToTurn } from '../../publish/deliveries/standing.ts';
 import { counted } from '../../render/wording.ts';
 import { keyColumn } from '../../schema/columns.ts';
 import type { Target } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import { workingSchema } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import type { Finding, FindingKind } from './finding.ts';
@@ -55,7 +55,7 @@ export async function findStuckBatch({ db, ledger, layout }: StoredWarehouse): P
 export async function auditDeliveries(tables: Tables, target: Target): Promise<Finding[]> {
   const { tx, ledger, layout } = tables;
   if (await anyRow(tx, `${ledger.parts} where state in ${IN_BATCH}`)) return [];
-  const table = label(tablesOf(layout, target)[0]!);
+  const table = tableLabel(tablesOf(layout, target)[0]!);
   const due = dueToTurn(await findDeliveries(tables, target, raw('1 = 1')));
   const queued = await tx.query<{ version_key: number }>(
     `select distinct version_key from ${ledger.shrunk_versions} where dimension = '${target.name}' order by version_key`,

@@ -2,11 +2,11 @@ import type { Queryable } from '../../databases/database.ts';
 import { tablesIn } from '../../databases/sql.ts';
 import type { TableName } from '../../databases/table.ts';
 import { lockPublisher, type StoredWarehouse } from '../../ledger/warehouse.ts';
-import { label } from '../../migrate/table-changes.ts';
 import { counted } from '../../render/wording.ts';
 import { calendarTable } from '../../schema/calendar.ts';
 import { CALENDAR_KEY } from '../../schema/columns.ts';
 import { referencesOf, type Target } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import { NOT_AVAILABLE_KEY, type StarTable, workingSchema } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import { referencedTable } from '../matrix/fields.ts';
@@ -33,7 +33,7 @@ export async function auditWarehouse(stored: StoredWarehouse): Promise<Finding[]
     (target) => !target.retired || exists(tablesOf(layout, target)[0]!),
   );
   const calendars = layout.calendar ? [calendarTable(layout)] : [];
-  const missing = new Set([...calendars, ...targets.flatMap(needs)].filter((table) => !exists(table)).map(label));
+  const missing = new Set([...calendars, ...targets.flatMap(needs)].filter((table) => !exists(table)).map(tableLabel));
   const message = "The table is gone, or this login can't see it. Grant access, or restore the database from a backup.";
   const findings = [...missing].map((table): Finding => ({
     kind: 'missing-table',
@@ -46,7 +46,7 @@ export async function auditWarehouse(stored: StoredWarehouse): Promise<Finding[]
 
   for (const calendar of calendars.filter(exists)) {
     const row = `${db.dialect.table(calendar)} where ${CALENDAR_KEY} = ${NOT_AVAILABLE_KEY}`;
-    findings.push(...(await auditNotAvailable(db, label(calendar), row)));
+    findings.push(...(await auditNotAvailable(db, tableLabel(calendar), row)));
   }
   for (const target of targets.filter((candidate) => needs(candidate).every(exists))) {
     const found = await db.transaction(async (tx) => {

@@ -4,12 +4,11 @@ import { raw } from '../../databases/sql.ts';
 import type { Ledger } from '../../ledger/ledger-tables.ts';
 import { findParts, type Part } from '../../ledger/part.ts';
 import { addTo } from '../../model/group-by.ts';
+import { shellWord } from '../../render/wording.ts';
 
 export const REPAIR = 'starload check --repair';
 /** Past this many files of one feed in one folder, a single command reads them all. */
 const NAMED_FILES = 10;
-
-const shellWord = (word: string): string => (/^[\w/.:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export const statement = (sql: string): string => `starload query "${sql}"`;
 

@@ -3,10 +3,11 @@ import type { Queryable } from '../../databases/database.ts';
 import { createTable } from '../../databases/sql.ts';
 import { ledgerOf } from '../../ledger/ledger-tables.ts';
 import { draftMigration, type Migration } from '../../migrate/draft-migration.ts';
-import { type Change, label } from '../../migrate/table-changes.ts';
+import type { Change } from '../../migrate/table-changes.ts';
 import type { Model } from '../../model/model.ts';
 import { calendarTable } from '../../schema/calendar.ts';
 import { inUse } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import { flowOf, type FlowStep } from './flow.ts';
 
@@ -56,6 +57,6 @@ async function pendingIndexes(db: Queryable, { stored, layout, changes }: Migrat
     table.indexes
       .filter(({ deferred }) => !deferred)
       .filter(({ name }) => !built.has(name) || statements.has(createTable(dialect, table)))
-      .map((index) => ({ table: label(table), name: index.name, statement: dialect.createIndex(table, index) })),
+      .map((index) => ({ table: tableLabel(table), name: index.name, statement: dialect.createIndex(table, index) })),
   );
 }

@@ -1,7 +1,6 @@
 // The steps of a repair. Each is one transaction between batches, and does nothing where nothing is wrong.
 import { anyRow, columnList, raw, sameIn, withTemporaries } from '../../databases/sql.ts';
 import { findParts, idsOf, withIds } from '../../ledger/part.ts';
-import { label } from '../../migrate/table-changes.ts';
 import { calendarTable } from '../../schema/calendar.ts';
 import { lineage, LINEAGE, PART } from '../../schema/columns.ts';
 import {
@@ -12,6 +11,7 @@ import {
   parentsFirst,
   type Target,
 } from '../../schema/layout.ts';
+import { tableLabel } from '../../schema/mirror.ts';
 import { factTable } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import type { Batch } from '../batch.ts';
@@ -31,10 +31,10 @@ export interface Repair {
 }
 
 export function repairsOf(layout: Layout): Repair[] {
-  const of = (target: Target, run: Repair['run']): Repair => ({ table: label(tablesOf(layout, target)[0]!), run });
+  const of = (target: Target, run: Repair['run']): Repair => ({ table: tableLabel(tablesOf(layout, target)[0]!), run });
   const { facts } = layout;
   return [
-    ...(layout.calendar ? [{ table: label(calendarTable(layout)), run: repairCalendar }] : []),
+    ...(layout.calendar ? [{ table: tableLabel(calendarTable(layout)), run: repairCalendar }] : []),
     // Versions come first, since a fact's row that returns has to find its own.
     ...parentsFirst(layout).map((dimension) =>
       of(dimension, async (batch) => [

@@ -4,7 +4,7 @@ import { NotKeptError, NotReadyError } from '../../errors.ts';
 import type { Load } from '../../ledger/loads.ts';
 import { IN_FORCE, type Part } from '../../ledger/part.ts';
 import { recallParts, withdrawUnpublished } from '../../ledger/transitions.ts';
-import { lockLedger, lockPublisher, readState, type StoredWarehouse } from '../../ledger/warehouse.ts';
+import { readState, type StoredWarehouse, withBothLocks } from '../../ledger/warehouse.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
 import { findPruned } from '../../publish/deliveries/standing.ts';
 import { dropUnusedStageTables } from '../../publish/finish.ts';
@@ -38,9 +38,7 @@ export function betweenBatches<Result>(
   { db, ledger, layout: { name } }: StoredWarehouse,
   work: (tables: Tables) => Promise<Result>,
 ): Promise<Result> {
-  return db.transaction(async (tx) => {
-    await lockPublisher(tx, name);
-    await lockLedger(tx, name);
+  return withBothLocks(db, name, async (tx) => {
     if (await hasWorkToPublish(tx, name)) throw new NotReadyError('Rows that are staged have to be published first.');
     const tables = { tx, ledger, layout: await withoutDroppedTables(tx, (await readState(tx, name)).layout) };
     const result = await work(tables);
