@@ -21,7 +21,7 @@ import { readFileRecords } from '../lib/sources/files/read-file.ts';
 import { listLevel, UNVERSIONED } from './bucket-versions.ts';
 import { CLIENT_OPTIONS, REJECTS_PREFIX } from './settings.ts';
 
-// Lambda chooses the SDK's version, and in some the stream that checks a download never ends if its connection breaks.
+// In some versions of the SDK, the stream that checks a download never ends if its connection breaks.
 const s3 = new S3Client({
   ...CLIENT_OPTIONS,
   followRegionRedirects: true,

@@ -76,11 +76,11 @@ export class AbortError extends StarloadError {
   override readonly code = 'ABORTED';
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
 /** Taking something back needs rows that are no longer kept. */
 export class NotKeptError extends StarloadError {
   override readonly code = 'NOT_KEPT';
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
 }

@@ -1,7 +1,7 @@
 // Plans the table feeds of a load: fixes each one's window, and records its read and its ranges.
 import type { Transaction } from '../databases/database.ts';
 import { query, raw, sql } from '../databases/sql.ts';
-import { DatabaseError, messageOf, StarloadError } from '../errors.ts';
+import { messageOf, StarloadError } from '../errors.ts';
 import type { Load } from '../ledger/loads.ts';
 import { byId, findParts, findRanges, nextStamp, type RangePart } from '../ledger/part.ts';
 import { holdPart, insertParts, type NewRead, supersedeParts } from '../ledger/transitions.ts';
@@ -25,8 +25,6 @@ export interface TablesRequest extends ReadOptions {
 export interface FeedFailure {
   readonly feed: string;
   readonly reason: string;
-  /** Another try may succeed with nothing changed. */
-  readonly transient: boolean;
 }
 
 export interface TableFindings {
@@ -46,8 +44,7 @@ export async function discoverTables(warehouse: Warehouse, load: Load, request: 
       await reach(feed.origin.source);
       parts.push(...(await discoverFeed(warehouse, load, feed, request)));
     } catch (error) {
-      const transient = error instanceof DatabaseError && error.transient;
-      failures.push({ feed: feed.name, reason: messageOf(error), transient });
+      failures.push({ feed: feed.name, reason: messageOf(error) });
     }
   }
   return { parts, failures };

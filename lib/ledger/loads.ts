@@ -16,7 +16,7 @@ export interface Load {
   readonly force: boolean;
 }
 
-export interface LoadOptions {
+export interface NewLoad {
   /** What started it, in words for `status`. */
   readonly startedBy: string;
   readonly clock?: string | undefined;
@@ -26,7 +26,7 @@ export interface LoadOptions {
   readonly notice?: string | undefined;
 }
 
-export function startLoad(warehouse: StoredWarehouse, options: LoadOptions): Promise<Load> {
+export function startLoad(warehouse: StoredWarehouse, options: NewLoad): Promise<Load> {
   return changeLedger(warehouse, (tx) => insertLoad(tx, warehouse, options));
 }
 
@@ -34,7 +34,7 @@ export function startLoad(warehouse: StoredWarehouse, options: LoadOptions): Pro
 export async function insertLoad(
   tx: Transaction,
   { ledger, layout }: StoredWarehouse,
-  options: LoadOptions,
+  options: NewLoad,
 ): Promise<Load> {
   const startedAt = utc();
   const clock = options.clock ?? deliveryClock(Date.now(), layout.timeZone);

@@ -3,7 +3,7 @@ import type { Queryable, Transaction } from '../databases/database.ts';
 import { among, execute, raw, sql } from '../databases/sql.ts';
 import { messageOf } from '../errors.ts';
 import { type Ledger, utc } from './ledger-tables.ts';
-import { insertLoad, type Load, type LoadOptions } from './loads.ts';
+import { insertLoad, type Load, type NewLoad } from './loads.ts';
 import { IN_BATCH, type Part, UNSETTLED } from './part.ts';
 import { changeLedger, type StoredWarehouse } from './warehouse.ts';
 
@@ -69,7 +69,7 @@ export async function closeUploads(warehouse: StoredWarehouse, loads: readonly R
 /** Starts a load that stays open while `plan` gives it parts. If that throws, the load fails once those have settled. */
 export async function planLoad(
   warehouse: StoredWarehouse,
-  options: LoadOptions,
+  options: NewLoad,
   plan: (load: Load) => Promise<void>,
 ): Promise<void> {
   const { ledger } = warehouse;
@@ -90,11 +90,7 @@ export async function planLoad(
 }
 
 /** Starts a load that no more parts join. The caller holds the ledger's lock. */
-export async function insertClosedLoad(
-  tx: Transaction,
-  warehouse: StoredWarehouse,
-  options: LoadOptions,
-): Promise<Load> {
+export async function insertClosedLoad(tx: Transaction, warehouse: StoredWarehouse, options: NewLoad): Promise<Load> {
   const load = await insertLoad(tx, warehouse, options);
   await keepOpen(tx, warehouse.ledger, load.id, -CLOCK_MARGIN_MS);
   return load;

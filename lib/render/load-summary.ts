@@ -1,8 +1,9 @@
 // A load's summary in words and tables.
+import { groupBy } from '../model/group-by.ts';
 import type { LoadSummary } from '../run/local/run-load.ts';
 import type { InputSummary, RejectExample } from '../run/summary.ts';
-import { clipped, counted, figure } from './wording.ts';
 import { formatTable, printable } from './terminal.ts';
+import { clipped, counted, figure } from './wording.ts';
 
 /** Past this many inputs, those that simply loaded are summed by feed. */
 const LISTED_INPUTS = 40;
@@ -43,13 +44,10 @@ export function formatLoad(summary: LoadSummary): string {
 function inputTable(inputs: readonly InputSummary[]): string {
   const shown = COUNTS.filter((name, place) => place < 4 || inputs.some((input) => input[name] > 0));
   const anyPassedOver = inputs.some((input) => passedOver(input) > 0);
-  const groups = new Map<string, InputSummary[]>();
-  for (const input of inputs) {
-    const routine = inputs.length > LISTED_INPUTS && input.reason === null && input.rejected === 0;
-    const id = routine ? `${input.feed} ${input.state}` : String(input.part);
-    if (!groups.has(id)) groups.set(id, []);
-    groups.get(id)!.push(input);
-  }
+  const groups = groupBy(inputs, ({ reason, rejected, feed, state, part }) => {
+    const isRoutine = inputs.length > LISTED_INPUTS && reason === null && rejected === 0;
+    return isRoutine ? `${feed} ${state}` : String(part);
+  });
   const row = (group: readonly InputSummary[]): string[] => {
     const { feed, path, state } = group[0]!;
     const kinds = [...new Set(group.flatMap((input) => Object.keys(input.passedOver)))];

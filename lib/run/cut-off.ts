@@ -1,7 +1,7 @@
 // A text file whose next version continues its last line was read while it was being written, and is taken back.
 import { createHash } from 'node:crypto';
 import { raw, sql } from '../databases/sql.ts';
-import { InputError, InputGoneError } from '../errors.ts';
+import { InputError } from '../errors.ts';
 import { type FilePart, findFiles, idsOf, IN_FORCE, withIds } from '../ledger/part.ts';
 import { recallParts } from '../ledger/transitions.ts';
 import { changeLedger, type Warehouse } from '../ledger/warehouse.ts';
@@ -47,7 +47,7 @@ export async function recallCutOff(
 
 /** Staging says what is wrong with such a file. */
 function unlessUnreadable(error: unknown): null {
-  if (error instanceof InputError || error instanceof InputGoneError) return null;
+  if (error instanceof InputError) return null;
   throw error;
 }
 

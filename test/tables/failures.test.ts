@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from 'vitest';
 import { openDatabase } from '../../lib/databases/open.ts';
 import { splitRange } from '../../lib/discover/ranges.ts';
-import { checkFeed } from '../../lib/sources/tables/feed-table.ts';
+import { describeFeed } from '../../lib/sources/tables/feed-table.ts';
 import { Sources } from '../../lib/sources/tables/sources.ts';
 import { parseModel } from '../../lib/model/parse.ts';
 import { startProxy } from '../databases/proxy.ts';
@@ -120,10 +120,10 @@ onEachServer('a table feed in trouble', (target) => {
     const [feed] = parseModel({ name: 'checked', ...source.model({}) }).feeds;
     try {
       await source.run(`grant select (id) on $.t to ${login}`);
-      expect(await checkFeed(sources, feed)).toMatch(/permission/i);
+      await expect(describeFeed(sources, feed)).rejects.toThrow(/permission/i);
       // Babelfish hides a table's columns from a login that may read only some of them.
       await source.run(`grant select {(v)|} on $.t to ${login}`);
-      expect(await checkFeed(sources, feed)).toBeNull();
+      await expect(describeFeed(sources, feed)).resolves.toMatchObject({ feed });
     } finally {
       await sources.close();
       await source.run('drop table $.t', `drop {owned by|user} ${login}`, `drop {role|login} ${login}`);

@@ -1,11 +1,12 @@
 // Reads the rejects that the ledger keeps.
+import { raw } from '../../databases/sql.ts';
 import type { Problem } from '../../flow/outcome.ts';
 import { findParts, type Part } from '../../ledger/part.ts';
 import type { StoredWarehouse } from '../../ledger/warehouse.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { wholeSheetNumber } from '../../sources/grid-cell.ts';
 import type { Cell } from '../../sources/records.ts';
 import type { RejectCount, RejectedInput, RejectedRow } from './input.ts';
-import { raw } from '../../databases/sql.ts';
 
 interface StoredReject {
   readonly sheet_no: number;
@@ -56,23 +57,20 @@ export async function readRejects({ db, ledger }: StoredWarehouse, part: Part): 
       reason: count.reason,
       rows: count.row_count,
     })),
-    sheets: groupBy(stored, ({ sheet_no }) => wholeSheetNumber(sheet_no)).map((rejects) => ({
+    sheets: groupsInOrder(stored, ({ sheet_no }) => wholeSheetNumber(sheet_no)).map((rejects) => ({
       name: rejects[0]!.sheet,
       header: headers.find(({ number }) => number === rejects[0]!.sheet_no)?.header ?? [],
-      rows: groupBy(rejects, ({ row_no }) => row_no).flatMap((row) =>
-        groupBy(row, ({ sheet_no }) => sheet_no).map(rowOf),
+      rows: groupsInOrder(rejects, ({ row_no }) => row_no).flatMap((row) =>
+        groupsInOrder(row, ({ sheet_no }) => sheet_no).map(rowOf),
       ),
     })),
   };
 }
 
 /** In ascending order of the number. */
-function groupBy(rejects: readonly StoredReject[], numberOf: (reject: StoredReject) => number): StoredReject[][] {
-  const groups = new Map<number, StoredReject[]>();
-  for (const reject of rejects.toSorted((a, b) => numberOf(a) - numberOf(b))) {
-    if (!groups.get(numberOf(reject))?.push(reject)) groups.set(numberOf(reject), [reject]);
-  }
-  return [...groups.values()];
+function groupsInOrder(rejects: readonly StoredReject[], numberOf: (reject: StoredReject) => number): StoredReject[][] {
+  const sorted = rejects.toSorted((a, b) => numberOf(a) - numberOf(b));
+  return [...groupBy(sorted, numberOf).values()];
 }
 
 function rowOf(rejects: readonly StoredReject[]): RejectedRow {

@@ -1,7 +1,7 @@
 // `withdraw`, `undo` and `erase` in a worker. Each becomes a load, which the publisher finishes and announces.
 import { anyRow, query, raw, sql } from '../../databases/sql.ts';
 import { NotReadyError } from '../../errors.ts';
-import type { Load, LoadOptions } from '../../ledger/loads.ts';
+import type { Load, NewLoad } from '../../ledger/loads.ts';
 import { handOverLoad, insertClosedLoad } from '../../ledger/open-loads.ts';
 import { findParts } from '../../ledger/part.ts';
 import { changeLedger, FORMAT_VERSION, openStored, readState, type StoredWarehouse } from '../../ledger/warehouse.ts';
@@ -44,7 +44,7 @@ const takeBackOf = (request: Exclude<CommandRequest, { erase: string }>): TakeBa
     : { command: 'withdraw', files: [request.withdraw].flat(), last: request.last, force: request.force };
 
 /** Returns the load that takes the inputs back, or null if there are none. */
-export function startTakeBack(service: Service, request: TakeBack, options: LoadOptions): Promise<number | null> {
+export function startTakeBack(service: Service, request: TakeBack, options: NewLoad): Promise<number | null> {
   return carryOut(service, async (warehouse) => {
     const { db, ledger } = warehouse;
     const command = commandOf(request);
@@ -70,7 +70,7 @@ export function startTakeBack(service: Service, request: TakeBack, options: Load
 export const startErase = (
   service: Service,
   request: EraseRequest,
-  options: LoadOptions,
+  options: NewLoad,
 ): Promise<Erased & { load: number }> =>
   carryOut(service, (warehouse) => eraseMembers(service, warehouse, request, options));
 
@@ -79,7 +79,7 @@ async function eraseMembers(
   service: Service,
   warehouse: StoredWarehouse,
   request: EraseRequest,
-  options: LoadOptions,
+  options: NewLoad,
 ): Promise<Erased & { load: number }> {
   const { erased, isTainted } = await betweenBatches(warehouse, async (tables) => {
     // Its workbook may have been drawn already, and be stored only after the others have gone.

@@ -4,10 +4,11 @@ import { discoverTables, type TableFindings, type TablesRequest } from '../../di
 import { StarloadError } from '../../errors.ts';
 import type { Load } from '../../ledger/loads.ts';
 import { planLoad, runningLoads } from '../../ledger/open-loads.ts';
-import { findParts, idsOf, type Part, withIds } from '../../ledger/part.ts';
+import { findParts, idsOf, withIds } from '../../ledger/part.ts';
 import { amendParts } from '../../ledger/transitions.ts';
 import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
+import { groupBy } from '../../model/group-by.ts';
 import type { Feed } from '../../model/model.ts';
 import { chooseFeeds } from '../feeds.ts';
 import { startCommand } from './commands.ts';
@@ -110,11 +111,7 @@ async function planRanges(
   const returned = await changeLedger(warehouse, async (tx) => {
     const running = new Set((await runningLoads(tx, ledger)).map(({ load_id }) => load_id));
     const underWay = unfinished.filter(({ load_id }) => running.has(load_id));
-    const alike = new Map<string, Part[]>();
-    for (const part of underWay) {
-      const key = `${part.load_id} ${part.queued_at}`;
-      if (!alike.get(key)?.push(part)) alike.set(key, [part]);
-    }
+    const alike = groupBy(underWay, ({ load_id, queued_at }) => `${load_id} ${queued_at}`);
     for (const group of alike.values()) {
       const { load_id, queued_at } = group[0]!;
       await amendParts(tx, ledger, { load_id, queued_at }, sql`load_id = ${load.id} and ${withIds(idsOf(group))}`);

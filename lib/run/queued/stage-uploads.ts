@@ -82,7 +82,7 @@ export async function stageUploads(
     }
   }
   await followMoves(service, warehouse, [...parts.map(({ path }) => path), ...deletedIn(messages)]);
-  if (messages.some(({ part, version }) => part === null && version === null)) await catchUpOnAfter(warehouse);
+  if (deletedIn(messages).length > 0) await catchUpOnAfter(warehouse);
   await wakePublisher(service, warehouse);
   return failures;
 }

@@ -5,7 +5,7 @@ import { placeOf } from '../../discover/identify.ts';
 import { knownFiles } from '../../discover/known-files.ts';
 import { UsageError } from '../../errors.ts';
 import { byId, type FilePart, findFiles, IN_FORCE, type Part } from '../../ledger/part.ts';
-import { addTo, groupBy } from '../../model/group-by.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { suggest } from '../../model/nearest.ts';
 import { fileOf, type Tables } from '../../publish/deliveries/log.ts';
 import { namedBy } from '../reload.ts';
@@ -63,8 +63,7 @@ const slashed = (path: string): string => path.replaceAll(sep, '/').replace(/^\/
 
 /** The live parts of each file, oldest first. */
 export function historiesOf(parts: readonly FilePart[]): FilePart[][] {
-  const histories = new Map<string, FilePart[]>();
-  for (const part of parts.filter(isLive)) addTo(histories, fileOf(part), part);
+  const histories = groupBy(parts.filter(isLive), fileOf);
   return [...histories.values()].map((history) =>
     history.sort((one, other) => one.stamp - other.stamp || byId(one, other)),
   );

@@ -1,6 +1,6 @@
 // Matches a feed with its source's columns, and names whatever is missing.
 import type { Server } from '../../databases/database.ts';
-import { DatabaseError, InputError, messageOf, StarloadError } from '../../errors.ts';
+import { DatabaseError, InputError } from '../../errors.ts';
 import type { Column, Feed, TableOrigin } from '../../model/model.ts';
 import { nameParts } from '../../model/name-parts.ts';
 import { suggest } from '../../model/nearest.ts';
@@ -53,17 +53,6 @@ export async function describeFeed(sources: Sources, feed: Feed): Promise<FeedTa
     return table;
   } catch (error) {
     throw fromSource(feed, error);
-  }
-}
-
-/** What stops a table feed from being read, or null. */
-export async function checkFeed(sources: Sources, feed: Feed): Promise<string | null> {
-  try {
-    await describeFeed(sources, feed);
-    return null;
-  } catch (error) {
-    if (!(error instanceof StarloadError)) throw error;
-    return messageOf(error);
   }
 }
 

@@ -4,7 +4,7 @@ import { DatabaseError, UsageError } from '../../errors.ts';
 
 export type SourceUrls = (source: string) => string | Promise<string>;
 
-export const sourceVariable = (source: string): string => `STARLOAD_SOURCE_${source.toUpperCase()}`;
+const sourceVariable = (source: string): string => `STARLOAD_SOURCE_${source.toUpperCase()}`;
 
 export function urlFromEnvironment(source: string): string {
   const url = process.env[sourceVariable(source)]?.trim();
