@@ -2,11 +2,11 @@ import { isDeepStrictEqual } from 'node:util';
 import { InputError, UsageError } from '../../errors.ts';
 import type { Input } from '../profile/inputs.ts';
 import { counted } from '../../render/wording.ts';
+import { classify } from './classify.ts';
 import { type ColumnChoices, pairColumns, type Pairing } from './columns.ts';
 import { AS_TEXT, ruleFor } from './comparable.ts';
-import { changedValues, hasNullKey } from './line.ts';
-import { type Match, matchRows } from './match-rows.ts';
-import { guessSide, type LineRecipe, LineWriter, readLine, type Side, surveySide } from './side.ts';
+import { matchRows } from './match-rows.ts';
+import { guessSide, type LineRecipe, LineWriter, type Side, surveySide } from './side.ts';
 
 export interface DiffOptions extends ColumnChoices {
   readonly ignoreCase?: boolean;
@@ -23,7 +23,7 @@ export interface DiffOptions extends ColumnChoices {
 }
 
 export type Status = 'unchanged' | 'new' | 'deleted' | 'updated';
-type Values = Readonly<Record<string, string | null>>;
+export type Values = Readonly<Record<string, string | null>>;
 
 export interface RowDiff {
   readonly status: Status;
@@ -53,7 +53,7 @@ export interface DiffSummary extends Record<Status, number> {
   readonly warnings: readonly string[];
 }
 
-type Report = (row: RowDiff) => void | Promise<void>;
+export type Report = (row: RowDiff) => void | Promise<void>;
 
 /** How two sides are compared. */
 interface Plan {
@@ -95,7 +95,8 @@ function unlessRefused<Result>(work: () => Result, otherwise = (): void => {}): 
     return work();
   } catch (error) {
     if (!(error instanceof UsageError || error instanceof InputError)) throw error;
-    return void otherwise();
+    otherwise();
+    return undefined;
   }
 }
 
@@ -166,74 +167,4 @@ export async function diff(
   } finally {
     for (const writer of writers) writer?.lines.close();
   }
-}
-
-async function classify(
-  matches: Iterable<Match>,
-  pairing: Pairing,
-  { all, ignoreCase = false, limit = Infinity }: DiffOptions,
-  report: Report,
-): Promise<Pick<DiffSummary, Status | 'groups' | 'columns' | 'repeatedKeys' | 'nullKeys'>> {
-  const counts = { unchanged: 0, new: 0, deleted: 0, updated: 0, repeatedKeys: 0, nullKeys: 0 };
-  const groups = new Map(pairing.groups.map(({ name }) => [name, 0]));
-  const changesBy = pairing.compared.map(() => 0);
-  const groupOf = (changed: readonly number[]): string | null =>
-    pairing.groups.find(({ titles }) => changed.some((nth) => titles.includes(pairing.compared[nth]!.title)))?.name ??
-    null;
-  const describe = rowDescriber(pairing, ignoreCase);
-  let reported = 0;
-  for (const match of matches) {
-    const { old, new: now, first } = match;
-    const changed = old && now ? changedValues(old, now) : NONE;
-    const status = !old ? 'new' : !now ? 'deleted' : changed.length === 0 ? 'unchanged' : 'updated';
-    counts[status]++;
-    if (first && match.repeated) counts.repeatedKeys++;
-    if (first && hasNullKey((old ?? now)!)) counts.nullKeys++;
-    const group = changed.length === 0 ? null : groupOf(changed);
-    if (group !== null) groups.set(group, groups.get(group)! + 1);
-    for (const nth of changed) changesBy[nth]!++;
-    if ((all || status !== 'unchanged') && reported++ < limit) await report(describe(match, status, changed, group));
-  }
-  const columns = pairing.compared
-    .map(({ title }, nth) => [title, changesBy[nth]!] as const)
-    .filter(([, rows]) => rows > 0);
-  return { ...counts, groups: Object.fromEntries(groups), columns: Object.fromEntries(columns) };
-}
-
-const NONE: readonly number[] = [];
-
-type Describer = (match: Match, status: Status, changed: readonly number[], group: string | null) => RowDiff;
-
-function rowDescriber(pairing: Pairing, ignoreCase: boolean): Describer {
-  const { key, compared, ignored } = pairing;
-  const titles = [...key, ...compared, ...ignored].map(({ title }) => title);
-  const keepsOld = [...[...key, ...compared].map(() => false), ...ignored.map((pair) => pair.keepsOld)];
-  // Copying an object is far quicker than building one, and keeps a column that is called `__proto__`.
-  const blank = (count: number): Values => Object.fromEntries(titles.slice(0, count).map((title) => [title, null]));
-  const [blankKey, blankValues] = [blank(key.length), blank(titles.length)];
-
-  return (match, status, changed, group) => {
-    const old = match.old && readLine(match.old, key.length + compared.length, ignoreCase);
-    const now = match.new && readLine(match.new, key.length + compared.length, ignoreCase);
-    const keyValues = { ...blankKey };
-    const values = { ...blankValues };
-    titles.forEach((column, i) => {
-      values[column] = (keepsOld[i] ? (old ?? now) : (now ?? old))!.values[i] ?? null;
-      if (i < key.length) keyValues[column] = values[column];
-    });
-    const changes = changed.map((nth) => {
-      const i = key.length + nth;
-      return { column: titles[i]!, old: old!.values[i] ?? null, new: now!.values[i] ?? null };
-    });
-    return {
-      status,
-      key: keyValues,
-      repeatedKey: match.repeated,
-      oldRow: old?.row ?? null,
-      newRow: now?.row ?? null,
-      group,
-      changes,
-      values,
-    };
-  };
 }

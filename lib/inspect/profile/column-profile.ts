@@ -143,7 +143,10 @@ export class ColumnProfiler {
       return;
     }
     const known = this.#known.get(cell);
-    if (known && known.value === value) return void known.times++;
+    if (known && known.value === value) {
+      known.times++;
+      return;
+    }
     // A tally that is full forgets its rarer values, so from then on each cell is counted as it comes.
     if (this.#known.isOpen && (this.#tally.isFull || this.#patterns.isFull)) this.#known.close();
     if (!this.#known.isOpen && this.#repeats.length > 0) this.#countRepeats();
