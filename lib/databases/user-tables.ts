@@ -26,6 +26,8 @@ export interface UserTableSql {
   readonly isAlike: (own: string, other: string, column: CatalogColumn) => string;
   /** True for the values that `isAlike` misses for the sake of that index. Null if it misses none. */
   readonly isPadded: (own: string, column: CatalogColumn) => string | null;
+  /** Text that compares as binary, cleaned as a feed's is. Blank is NULL. */
+  readonly cleaned: (text: string) => string;
   /** Cuts a time as a feed's are cut, where a cast would round it. */
   readonly toMicroseconds: (time: string) => string;
   readonly length: (text: string) => string;

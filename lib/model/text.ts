@@ -4,7 +4,11 @@ const SPACE = 0x20;
 const TILDE = 0x7e;
 /** Anything but printable Latin and currency signs, which no normal form changes. */
 const NEEDS_CARE = /[^ -~\u00a1-\u02ff\u20a0-\u20c0]/;
-const NO_BREAK_SPACES = /[\u00a0\u2007\u202f]/g;
+export const NO_BREAK = '\u00a0\u2007\u202f';
+const NO_BREAK_SPACES = new RegExp(`[${NO_BREAK}]`, 'g');
+/** What `PADDING` matches, for SQL. NUL and the no-break spaces are left out. */
+export const PADDING_CHARACTERS =
+  ' \t\n\v\f\r\u0085\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200a\u200b\u200e\u200f\u2028\u2029\u205f\u2060\u3000\ufeff';
 const PADDING = /[\s\0\u0085\u200b\u200e\u200f\u2060]/u;
 const LONE_SURROGATE = /\p{Surrogate}/u;
 

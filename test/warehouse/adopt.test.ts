@@ -298,6 +298,15 @@ onEachDatabase('adopting', (target) => {
     expect(await findings(w)).toEqual([]);
   });
 
+  test('text that a feed would clean starts no version when it is delivered again, and stays as it is', async () => {
+    const w = await existing(target, BOLT.replace('Bolt', '\tBolt\u00a0M8\r'), null, { item: { type1: [], type2: ['label', 'cost'] } });
+    const before = await everything(w);
+    await apiOf(w).adopt();
+    w.put('items/1.csv', `${ITEMS}\nA,Bolt\u00a0M8,10,2024-02-01`);
+    await w.load();
+    expect(await everything(w)).toEqual(before);
+  });
+
   test('was renames what is adopted, which keeps its rows, its keys and its way back', async () => {
     const w = await existing(target, BOLT, '(1, 1, 20240105, 10), (2, 1, 20240305, 20)');
     const before = await everything(w);

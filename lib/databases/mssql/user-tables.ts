@@ -1,3 +1,4 @@
+import { NO_BREAK, PADDING_CHARACTERS } from '../../model/text.ts';
 import type { CatalogColumn } from '../catalog.ts';
 import type { UserTableSql } from '../user-tables.ts';
 import { textLiteral } from './dialect.ts';
@@ -21,6 +22,12 @@ export const mssqlUserTables: UserTableSql = {
     return `lower(ltrim(${uncut(own, column)})) = lower(${uncut(other, column)})`;
   },
   isPadded: (own, column) => (ignoresCase(column) ? `${own} like ' %'` : null),
+  // T-SQL can't compose accents, and before 2017 it trims only spaces.
+  cleaned(text) {
+    const spaced = Array.from(NO_BREAK).reduce((inner, space) => `replace(${inner}, N'${space}', N' ')`, text);
+    const [first, last] = ['t', 'reverse(t)'].map((each) => `patindex(N'%[^${PADDING_CHARACTERS}]%', ${each})`);
+    return `(select case when ${first} > 0 then substring(t, ${first}, len(t + N'.') + 1 - ${first} - ${last}) end from (select ${spaced} as t) spaced)`;
+  },
   toMicroseconds: (time) => `dateadd(nanosecond, -(datepart(nanosecond, ${time}) % 1000), ${time})`,
   length: (text) => `len(${text})`,
   dayBefore: (date) => `dateadd(day, -1, ${date})`,

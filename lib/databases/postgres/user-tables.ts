@@ -1,3 +1,4 @@
+import { NO_BREAK, PADDING_CHARACTERS } from '../../model/text.ts';
 import type { UserTableSql } from '../user-tables.ts';
 
 export const postgresUserTables: UserTableSql = {
@@ -9,6 +10,8 @@ export const postgresUserTables: UserTableSql = {
   exact: (expression, { declared }) => `cast(${expression} as ${declared})`,
   isAlike: (own, other) => `lower(btrim(cast(${own} as text) collate "default")) = lower(${other} collate "default")`,
   isPadded: () => null,
+  cleaned: (text) =>
+    `nullif(normalize(btrim(translate(${text}, '${NO_BREAK}', '   '), '${PADDING_CHARACTERS}'), nfc), '')`,
   toMicroseconds: (time) => time,
   length: (text) => `length(${text})`,
   dayBefore: (date) => `(${date} - 1)`,

@@ -10,6 +10,7 @@ import {
   takenFrom,
   withTemporaries,
 } from '../../databases/sql.ts';
+import { userTableSql } from '../../databases/user-tables.ts';
 import { takeNumbers } from '../../ledger/counters.ts';
 import { buildIndexes } from '../../ledger/indexes.ts';
 import { outdateUses } from '../../ledger/lookup-uses.ts';
@@ -252,10 +253,12 @@ async function startAfresh(
   const { part } = await adoptionFor(tables, dimension, rows.length);
   const isKept = await notErased(tables, dimension);
   // As a derived version does, each has its member's latest spelling and type 1 values.
-  const valueOf = (name: string, type: ColumnType, alias: string): string =>
-    Object.hasOwn(dimension.mirror.columns, name)
-      ? theirs.read(alias, dimension.mirror.columns[name]!, type)
-      : dialect.cast('null', type);
+  function valueOf(name: string, type: ColumnType, alias: string): string {
+    if (!Object.hasOwn(dimension.mirror.columns, name)) return dialect.cast('null', type);
+    const value = theirs.read(alias, dimension.mirror.columns[name]!, type);
+    // Otherwise a delivery of the very same text would start a version.
+    return type.kind === 'text' ? userTableSql(dialect).cleaned(value) : value;
+  }
   const values: Record<string, string> = {
     [keyColumn(dimension)]: 'f._key',
     ...Object.fromEntries(dimension.key.map(({ name, type }) => [name, valueOf(name, type, 'latest')])),
