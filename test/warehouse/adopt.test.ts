@@ -4,7 +4,7 @@ import { checkWarehouse } from '../../lib/inspect/check/warehouse.ts';
 import { runAdopt } from '../../lib/run/local/run-adopt.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS, shop } from '../support/shop.ts';
-import { runAll, typesOf } from '../support/user-tables.ts';
+import { runAll } from '../support/user-tables.ts';
 import { apiOf, ref, TestWarehouse } from '../support/warehouse.ts';
 import {
   addItems,
@@ -299,7 +299,9 @@ onEachDatabase('adopting', (target) => {
   });
 
   test('text that a feed would clean starts no version when it is delivered again, and stays as it is', async () => {
-    const w = await existing(target, BOLT.replace('Bolt', '\tBolt\u00a0M8\r'), null, { item: { type1: [], type2: ['label', 'cost'] } });
+    const w = await existing(target, BOLT.replace('Bolt', '\tBolt\u00a0M8\r'), null, {
+      item: { type1: [], type2: ['label', 'cost'] },
+    });
     const before = await everything(w);
     await apiOf(w).adopt();
     w.put('items/1.csv', `${ITEMS}\nA,Bolt\u00a0M8,10,2024-02-01`);

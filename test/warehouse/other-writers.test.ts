@@ -95,7 +95,7 @@ onEachDatabase('a table that something else still writes to', (target) => {
       orders: { key: undefined, reupload: 'append', columns: ['id', 'amount'] },
     });
     await apiOf(w).adopt();
-    w.put('orders/all.csv', orders(...ids));
+    w.put('orders/all.csv', orders(...(ids as number[])));
     expect((await w.load({ ends: 'held' })).text).toContain('already in');
     await w.expect('select count(*) from $."Orders"', '5');
   });

@@ -1,6 +1,5 @@
-// The guard's checks of a fact. They pass over the queued rows, which were checked before they changed.
-import { readCatalog } from '../../databases/catalog.ts';
-import { among, anyRow, columnList, type Materialize, sameIn, withTemporaries } from '../../databases/sql.ts';
+// Which rows of a fact a delivery, a return or a move could collide with.
+import { among, anyRow, columnList, type Materialize, sameIn } from '../../databases/sql.ts';
 import { idsOf, type Part } from '../../ledger/part.ts';
 import { CALENDAR } from '../../model/model.ts';
 import { GROUP, keyColumn, PART, STAYS } from '../../schema/columns.ts';
@@ -16,55 +15,12 @@ import {
 import { queueTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
 import { factTable } from '../../schema/star-tables.ts';
-import { type FactReading, goneRows, readFacts } from '../adopt/read-facts.ts';
 import { type Batch, stagedSources } from '../batch.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { factRecords } from '../facts/records.ts';
 import { stagedFacts } from '../facts/staged-facts.ts';
-import { type TheirFacts, theirFacts } from './their-facts.ts';
-
-interface Guarded extends TheirFacts, FactReading {
-  readonly tables: Tables;
-  readonly fact: Mirrored<FactLayout>;
-  readonly materialize: Materialize;
-  /** True when a row `u` has no record, or is not as that says. */
-  readonly isStrange: string;
-}
-
-function guarded(tables: Tables, fact: Mirrored<FactLayout>, facts: TheirFacts, materialize: Materialize): Guarded {
-  const { dialect } = tables.tx;
-  const reading = readFacts(tables, fact, facts);
-  const isQueued = `exists (select 1 from ${dialect.table(queueTable(tables.layout, fact))} q where ${sameIn(dialect, facts.identity, 'q', 'l')})`;
-  const isStrange = `(l.${PART} is null or ${reading.differs}) and not ${isQueued}`;
-  return { ...facts, ...reading, tables, fact, materialize, isStrange };
-}
-
-const guarding = (
-  tables: Tables,
-  fact: Mirrored<FactLayout>,
-  check: (guard: Guarded) => Promise<void>,
-): Promise<void> =>
-  withTemporaries(tables.tx, async (materialize) =>
-    check(guarded(tables, fact, await theirFacts(tables, fact, materialize), materialize)),
-  );
-
-/** The user may drop the table of a fact that the model no longer has. */
-const isThere = async ({ tx }: Tables, fact: Mirrored<FactLayout>): Promise<boolean> =>
-  !fact.retired || (await readCatalog(tx, fact.table)) !== null;
-
-/** Before the fact's rows change whose identities are in a table. */
-export async function checkFactsUnedited(tables: Tables, fact: Mirrored<FactLayout>, rows: string): Promise<void> {
-  if (await isThere(tables, fact)) await guarding(tables, fact, (guard) => checkRecorded(guard, rows));
-}
-
-async function checkRecorded(guard: Guarded, rows: string): Promise<void> {
-  const { tables, theirs, links, identity, from, differs } = guard;
-  const among = `join ${rows} x on ${sameIn(tables.tx.dialect, identity, 'x', 'l')}`;
-  await theirs.expectNone(tables.tx, [
-    goneRows({ ...guard, links: `(select l.* from ${links} l ${among})` }),
-    `${from} ${among} where ${differs}`,
-  ]);
-}
+import { checkRecorded, type Guarded, guarded, guarding, isThere } from './guard-rows.ts';
+import type { TheirFacts } from './their-facts.ts';
 
 /** `isWhole` says that a snapshot is among the parts, which decides about the rows that it doesn't name. */
 export async function checkDeliveredFacts(

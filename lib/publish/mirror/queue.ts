@@ -6,7 +6,7 @@ import { idOf, namesOf, type Target } from '../../schema/layout.ts';
 import { queueTable } from '../../schema/mirror-tables.ts';
 import { isMirrored } from '../../schema/mirror.ts';
 import type { Tables } from '../deliveries/log.ts';
-import { checkFactsUnedited } from './guard-facts.ts';
+import { checkFactsUnedited } from './guard-rows.ts';
 import { checkVersionsUnedited } from './guard-members.ts';
 
 const queuedIn = new WeakMap<Transaction, Set<string>>();
