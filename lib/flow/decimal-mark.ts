@@ -63,7 +63,7 @@ function columnReader({ trustPoint, onDoubt, onMark }: NumberSettings): NumberRe
       const point = text.indexOf('.');
       if (point < 0) return withoutTrailingZeros(text);
       if (!seen[','] && (point !== text.length - 4 || (trustPoint && assumed) || !LIKE_THOUSANDS.test(text))) {
-        seen['.'] = true;
+        see('.');
         return withoutTrailingZeros(text);
       }
     }

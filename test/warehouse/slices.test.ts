@@ -232,6 +232,14 @@ onEachDatabase('a file in slices', (target) => {
 
   if (target.kind !== 'postgres') return;
 
+  it('rejects decimal commas that come long after its decimal points', async () => {
+    const { warehouse, deliver } = await setUp();
+    const part = await deliver('orders/a.csv', PLAIN.replace(/,(3\d)\.25/g, ',"$1,25"'));
+    await stageInSlices(warehouse, part, { ...IN_FOLDER, sliceBytes: 1 }, []);
+    const staged = await findFiles(warehouse.db, warehouse.ledger, sql`part_id = ${part.part_id}`);
+    expect(staged).toMatchObject([{ rows_read: 40, rows_rejected: 10 }]);
+  });
+
   it('is not carried on under another model', async () => {
     const { w, warehouse, deliver, cut } = await setUp();
     const { id, slices } = await cut(await deliver('orders/a.csv', PLAIN));
