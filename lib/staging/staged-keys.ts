@@ -13,19 +13,19 @@ const REMEMBERED_MEMBERS = 250_000;
 /** Adds the rows of the mentions table, for the staged row that it is set to. */
 export class Mentioner {
   row = 0;
+  readonly sheet: number;
   readonly #mentions: Value[][];
   readonly #partId: number;
-  readonly #sheet: number;
 
   constructor(mentions: Value[][], partId: number, sheet: number) {
     this.#mentions = mentions;
     this.#partId = partId;
-    this.#sheet = sheet;
+    this.sheet = sheet;
   }
 
   /** The key is spelt by the `values` at the `places`. */
   add(dimension: number, match: string, values: readonly Value[], places: readonly number[]): void {
-    const mention = [this.#partId, this.#sheet, this.row, dimension, match];
+    const mention = [this.#partId, this.sheet, this.row, dimension, match];
     for (const place of places) mention.push(String(values[place]));
     this.#mentions.push(mention);
   }
@@ -55,12 +55,20 @@ function memberKey(
   memory: number,
 ): KeyFunction {
   let mentioned = new TextIndex();
+  // A member's first mention is that on the lowest sheet, and the sheets of an unpivoted table take turns.
+  const sheets: number[] = [];
   return (values, mentioner) => {
     if (!mentioner) return null;
     const found = match(values);
-    if (found === null || mentioned.numberOf(found) >= 0) return found;
-    if (mentioned.size >= memory) mentioned = new TextIndex();
-    mentioned.add(found);
+    if (found === null) return null;
+    let number = mentioned.numberOf(found);
+    if (number >= 0 && sheets[number]! <= mentioner.sheet) return found;
+    if (number < 0) {
+      if (mentioned.size >= memory) mentioned = new TextIndex();
+      number = mentioned.size;
+      mentioned.add(found);
+    }
+    sheets[number] = mentioner.sheet;
     mentioner.add(dimension, found, values, places);
     return found;
   };

@@ -52,6 +52,19 @@ onEachDatabase('the page on sheets', (target) => {
     await w.load();
     await w.expect(`select ${header.replaceAll('|', ',')} from $.fact_rows`, table.replace(/^\||\|$/gm, ''));
   });
+
+  test.each([0, 1100])('an unpivoted sheet spells a member as its first column does, %i rows on', async (between) => {
+    const { feed } = examples.find((example) => example.feed.unpivot);
+    const references = { account: { dimension: 'account', by: ['account'] } };
+    const w = new TestWarehouse(target, {
+      feeds: { rows: feed },
+      dimensions: { account: { key: ['account'] } },
+      facts: { rows: { feed: 'rows', reupload: 'replace', references, columns: ['amount'] } },
+    });
+    w.put('hull.csv', `Office:,Hull\nAccount,Jan-24,Feb-24\nrent,,5\n${'Travel,1,2\n'.repeat(between)}Rent,7,`);
+    await w.load();
+    await w.expect(`select account from $.dim_account where lower(account) = 'rent'`, 'Rent');
+  });
 });
 
 // The command line needs a database that two processes can open.
