@@ -31,6 +31,8 @@ import { TableChecks } from './table-checks.ts';
 
 /** One connection runs one copy at a time, so mentions wait in memory for a pause in the rows. */
 const MENTIONS_IN_MEMORY = 50_000;
+/** A mention keeps alive the chunk of the file that its key was cut from, so even a few wait only for so many rows. */
+const MENTIONS_WAIT_ROWS = 250_000;
 
 export interface StageOptions {
   /** Reads a part's records. It may be called more than once for a part. An InputError holds the part. */
@@ -179,7 +181,9 @@ export async function copyRows(
   options: StageOptions,
 ): Promise<void> {
   const mentions: Value[][] = [];
+  let waited = 0;
   const copyMentions: Errand = async () => {
+    waited = 0;
     if (mentions.length > 0)
       await tx.copy(staged.mentions!, [padded(mentions.splice(0), staged.mentions!.columns.length)]);
   };
@@ -196,7 +200,8 @@ export async function copyRows(
           if (errand) yield errand;
           yield reader.read(next, mentions);
           options.onRows?.(next.outcomes.length);
-          if (mentions.length >= MENTIONS_IN_MEMORY) yield copyMentions;
+          if (mentions.length > 0) waited += next.outcomes.length;
+          if (mentions.length >= MENTIONS_IN_MEMORY || waited >= MENTIONS_WAIT_ROWS) yield copyMentions;
         }
       } catch (error) {
         if (!(error instanceof InputError)) throw error;
