@@ -37,13 +37,13 @@ export class PartReader {
   hasRepeats = false;
   /** Some rows were rejected after they were staged, and so without their cells. */
   hasLateRejects = false;
+  /** They remember which members they have mentioned. */
+  keyFunctions: readonly KeyFunction[];
 
   readonly #feed: Feed;
   readonly #shape: StageShape;
   readonly #checks: readonly (readonly KeyCheck[])[];
   readonly #plain: readonly number[];
-  /** They remember which members they have mentioned. */
-  keyFunctions: readonly KeyFunction[];
   /** By branch and then staged key: whether a target of that branch has that reference. */
   readonly #mentions: readonly (readonly boolean[])[];
   readonly #keyPlaces: readonly { place: number; span: KeySpan }[];

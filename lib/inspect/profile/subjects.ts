@@ -22,7 +22,7 @@ import { type Input, titleOf } from './inputs.ts';
 import { type ColumnSurvey, glance, readingOf, surveying } from './survey.ts';
 
 /** A column is taken to be of a kind when this share of its cells are, and the rest are listed as failures. */
-export const MOSTLY = 0.8;
+const MOSTLY = 0.8;
 
 export interface ConvertedBatch extends RecordBatch {
   readonly outcomes: readonly Pick<Outcome, 'values' | 'problems'>[];

@@ -1,6 +1,6 @@
 import type { Print } from '../../ledger/part.ts';
-import type { Cell } from '../../sources/records.ts';
 import { scramble } from '../../model/hash.ts';
+import type { Cell } from '../../sources/records.ts';
 import { PartReader } from '../part-reader.ts';
 import { joinSamples } from '../sample.ts';
 import type { Findings } from './stage-slice.ts';

@@ -30,7 +30,7 @@ export class Cutter {
     this.#bytes = bytes;
   }
 
-  /** The file's rows, as ever. A second pass over them finds the same stretches. */
+  /** The file's rows, as `parseRows` gives them. A second pass over them finds the same stretches. */
   async *rows(file: Content, encoding: string, delimiter: string): AsyncGenerator<RawRow[]> {
     const [stretches, bytes, lineFeed] = [this.stretches, this.#bytes, lineFeedIn(encoding)];
     // Its meaning depends on an escape that may be many lines back.
