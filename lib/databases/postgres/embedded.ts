@@ -1,24 +1,21 @@
-import { existsSync } from 'node:fs';
-import { mkdir, open, rename, rm } from 'node:fs/promises';
+import { mkdir, open } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
-import { PGlite, type Results, type Transaction as Session, types } from '@electric-sql/pglite';
 import { tryLock, waitForLock } from 'fs-native-extensions';
 import { DatabaseError, messageOf } from '../../errors.ts';
-import type { Value } from '../../model/column-type.ts';
-import type { Database, Transaction } from '../database.ts';
+import type { Database, RowBatches, Transaction } from '../database.ts';
 import { asObjects } from '../result-rows.ts';
 import { Retries } from '../retry.ts';
-import { dataFolder, flushToDisk } from './data-folder.ts';
+import type { Table } from '../table.ts';
+import { flushToDisk } from './data-folder.ts';
 import { postgresDialect } from './dialect.ts';
-import { copyInto, encodeRows, PARSERS, TRANSACTION_SETTINGS } from './wire.ts';
+import { connect, type Result, type Statement } from './embedded-connection.ts';
+import { startHousekeeping } from './housekeeping.ts';
+import { copyInto, encodeRows, TRANSACTION_SETTINGS } from './wire.ts';
 
-const COPY_BYTES = 4 << 20;
+const COPY_BYTES = 1 << 20;
 const FETCH_ROWS = 5000;
 
-// PGlite would turn dates into the machine's zone, and bigints into numbers.
-const typeIds = Object.values(types).filter((id) => typeof id === 'number');
-const parsers = Object.fromEntries(typeIds.map((id) => [id, PARSERS[id] ?? String]));
-const serializers = Object.fromEntries(typeIds.map((id) => [id, String]));
+type Run = (statement: Statement) => Promise<Result>;
 
 export async function openEmbedded(setting: string): Promise<Database> {
   const folder = resolve(setting);
@@ -30,95 +27,111 @@ export async function openEmbedded(setting: string): Promise<Database> {
     await waitForLock(lock.fd);
   }
   const openedAt = Date.now();
-  const pglite = await start(folder).catch(async (error: unknown) => {
-    await lock.close();
-    throw new DatabaseError(`The embedded database in ${folder} can't be opened: ${messageOf(error)}`, {
-      transient: false,
+  const connection = connect(folder);
+  const run: Run = (statement) => connection.send(statement).catch(fail);
+  const housekeeper = await connection
+    .send('open')
+    .then(() => startHousekeeping(async (sql) => (await run({ sql })).rows))
+    .catch(async (error: unknown) => {
+      await connection.end();
+      await lock.close();
+      throw new DatabaseError(`The embedded database in ${folder} can't be opened: ${messageOf(error)}`, {
+        transient: false,
+      });
     });
-  });
-  let cursors = 0;
 
+  let free: Promise<unknown> = Promise.resolve();
+  /** Lends `work` the only connection. */
+  function inTurn<Outcome>(work: () => Promise<Outcome>): Promise<Outcome> {
+    const outcome = free.then(work);
+    free = outcome.catch(() => {});
+    return outcome;
+  }
+  const runAlone: Run = (statement) => inTurn(() => run(statement));
+
+  async function transact<Outcome>(work: (tx: Transaction) => Promise<Outcome>): Promise<Outcome> {
+    await housekeeper.tidy();
+    let isOpen = true;
+    try {
+      await run({ sql: `begin; ${TRANSACTION_SETTINGS}` });
+      const tx = transactionOn(async (statement) => (isOpen ? run(statement) : fail('The transaction has ended.')));
+      const outcome = await work(tx).finally(() => (isOpen = false));
+      await run({ sql: 'commit' });
+      return outcome;
+    } catch (error) {
+      await run({ sql: 'rollback' }).catch(() => {});
+      throw error;
+    }
+  }
+
+  async function close(): Promise<void> {
+    try {
+      await housekeeper.tidy('at the end').finally(() => connection.send('close').catch(fail));
+    } finally {
+      await connection.end();
+      await flushToDisk(folder, openedAt).finally(() => lock.close());
+    }
+  }
+
+  let cursors = 0;
   return {
     dialect: postgresDialect,
     connections: 1,
-    query: (sql, parameters) => transactionOn(pglite).query(sql, parameters),
-    transaction: (work) =>
-      new Retries().run(() =>
-        pglite.transaction(async (session) => {
-          await session.exec(TRANSACTION_SETTINGS);
-          return work(transactionOn(session));
-        }),
-      ),
-    async *stream(sql, parameters = []) {
+    query: (sql, parameters) => transactionOn(runAlone).query(sql, parameters),
+    transaction: (work) => new Retries().run(() => inTurn(() => transact(work))),
+    async *stream(sql, parameters) {
       // A held cursor leaves the only connection free between batches.
       const cursor = `streamed_${cursors++}`;
-      await pglite.query(`declare ${cursor} no scroll cursor with hold for ${sql}`, [...parameters]).catch(fail);
+      await runAlone({ sql: `declare ${cursor} no scroll cursor with hold for ${sql}`, parameters });
       try {
         for (;;) {
-          const { rows } = await pglite.query<Value[]>(`fetch ${FETCH_ROWS} from ${cursor}`, [], { rowMode: 'array' });
+          const { rows } = await runAlone({ sql: `fetch ${FETCH_ROWS} from ${cursor}` });
           if (rows.length === 0) return;
           yield rows;
         }
       } finally {
-        await pglite.exec(`close ${cursor}`);
+        await runAlone({ sql: `close ${cursor}` });
       }
     },
-    async close() {
-      await pglite.close();
-      await flushToDisk(folder, openedAt).finally(() => lock.close());
-    },
+    close: () => inTurn(close),
   };
-}
-
-async function start(folder: string): Promise<PGlite> {
-  const data = dataFolder(folder);
-  if (!existsSync(data)) {
-    // Made under another name, so that a kill never leaves half a database.
-    const draft = join(folder, 'starload.draft');
-    await rm(draft, { recursive: true, force: true });
-    await (await PGlite.create(draft)).close();
-    await rename(draft, data);
-  }
-  const pglite = await PGlite.create(data, { parsers, serializers });
-  await pglite.exec(`set timezone = 'UTC'`);
-  return pglite;
 }
 
 function fail(error: unknown): never {
   throw new DatabaseError(`PostgreSQL: ${messageOf(error)}`, { transient: false });
 }
 
-function transactionOn(session: Pick<Session, 'query' | 'exec'>): Transaction {
-  async function run(sql: string, parameters: readonly Value[] = []): Promise<Results<unknown>> {
-    if (parameters.length > 0) return session.query(sql, [...parameters], { rowMode: 'array' }).catch(fail);
-    return (await session.exec(sql, { rowMode: 'array' }).catch(fail)).at(-1) ?? { rows: [], fields: [] };
-  }
+function transactionOn(run: Run): Transaction {
   return {
     dialect: postgresDialect,
     async query(sql, parameters) {
-      const { fields, rows } = await run(sql, parameters);
-      return asObjects(
-        fields.map(({ name }) => name),
-        rows as Value[][],
-      );
+      const { names, rows } = await run({ sql, parameters });
+      return asObjects(names, rows);
     },
-    execute: async (sql, parameters) => (await run(sql, parameters)).rowCount ?? 0,
-    async copy(table, batches) {
-      let chunks: Buffer[] = [];
-      let bytes = 0;
-      const flush = async (): Promise<void> => {
-        await session.query(`${copyInto(table)} from '/dev/blob'`, [], { blob: new Blob(chunks) }).catch(fail);
-        chunks = [];
-        bytes = 0;
-      };
-      for await (const rows of batches) {
-        chunks.push(encodeRows(table, rows));
-        bytes += chunks.at(-1)!.length;
-        if (bytes >= COPY_BYTES) await flush();
-      }
-      if (bytes > 0) await flush();
-    },
+    execute: async (sql, parameters) => (await run({ sql, parameters })).rowCount,
+    copy: (table, batches) => copy(run, table, batches),
     // The folder's lock and the single connection already keep transactions apart.
     lock: () => Promise.resolve(),
   };
+}
+
+/** Gathers each chunk while the database copies the one before. */
+async function copy(run: Run, table: Table, batches: RowBatches): Promise<void> {
+  let [chunks, size]: [Buffer[], number] = [[], 0];
+  let copying: Promise<unknown> = Promise.resolve();
+  async function flush(): Promise<void> {
+    const bytes = new Uint8Array(Buffer.concat(chunks));
+    [chunks, size] = [[], 0];
+    await copying;
+    copying = run({ sql: `${copyInto(table)} from '/dev/blob'`, bytes });
+    // Its failure is thrown by the next wait.
+    copying.catch(() => {});
+  }
+  for await (const rows of batches) {
+    chunks.push(encodeRows(table, rows));
+    size += chunks.at(-1)!.length;
+    if (size >= COPY_BYTES) await flush();
+  }
+  if (size > 0) await flush();
+  await copying;
 }

@@ -1,0 +1,4 @@
+// The last step of the build.
+import { packEmptyDatabase } from './empty-database.ts';
+
+await packEmptyDatabase();
