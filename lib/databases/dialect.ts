@@ -43,6 +43,8 @@ export interface Dialect {
   readonly newTableBlocksCatalog: boolean;
   /** Transactions that write different rows of one table, or build different indexes on it, never wait for each other. */
   readonly sharesTables: boolean;
+  /** Ends the CREATE TABLE of a table that `isOverwritten`. */
+  readonly roomToOverwrite: string;
   /** The first rows of a query that ends in ORDER BY. */
   limit(orderedQuery: string, rows: number): string;
   /** A query whose rows are best written in the order of some columns, as an index grows much faster that way. No result may depend on it. */

@@ -51,7 +51,7 @@ export function createTable(dialect: Dialect, table: Table): string {
   const columns = table.columns.map(
     (column) => `${dialect.quote(column.name)} ${dialect.type(column)} ${column.notNull ? 'not null' : 'null'}`,
   );
-  return `create table ${dialect.table(table)} (\n  ${columns.join(',\n  ')}\n)`;
+  return `create table ${dialect.table(table)} (\n  ${columns.join(',\n  ')}\n)${table.isOverwritten ? dialect.roomToOverwrite : ''}`;
 }
 
 /** Quoted columns, separated by commas. */

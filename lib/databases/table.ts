@@ -17,6 +17,8 @@ export interface Table extends TableName {
   readonly columns: readonly TableColumn[];
   /** Only one transaction ever fills it, which may therefore lock all of it. */
   readonly hasOneWriter?: boolean;
+  /** One transaction may update all its rows, in columns that have no index. */
+  readonly isOverwritten?: boolean;
 }
 
 export interface Index {

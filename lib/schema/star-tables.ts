@@ -86,6 +86,7 @@ export function dimensionTable(layout: Layout, dimension: DimensionLayout): Star
   return {
     schema: dimension.lookup || dimension.table ? workingSchema(layout.name) : layout.name,
     name,
+    isOverwritten: dimension.feeds.length > 0,
     columns: [
       { name: keyColumn(dimension), type: INT, notNull: true },
       ...dimension.key.map(shown),

@@ -115,6 +115,7 @@ export const mssqlDialect: Dialect = {
   // A large write escalates to a lock on the table, and a search for rows to change waits at every locked one.
   sharesTables: false,
   checkDeferred: null,
+  roomToOverwrite: '',
   limit: (query, rows) => `${query} offset 0 rows fetch next ${rows} rows only`,
   // SQL Server sorts for its indexes by itself.
   inIndexOrder: (query) => query,

@@ -39,6 +39,8 @@ export const postgresDialect: Dialect = {
   newTableBlocksCatalog: false,
   sharesTables: true,
   checkDeferred: 'set constraints all immediate',
+  // An update writes a second copy of the row. If that fits in the same page, no index changes and no vacuum is needed.
+  roomToOverwrite: ' with (fillfactor = 50)',
   limit: (query, rows) => `${query} limit ${rows}`,
   inIndexOrder: (query, columns) => `${query} order by ${columns}`,
 
