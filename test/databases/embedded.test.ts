@@ -16,16 +16,15 @@ test('the embedded database uses the room of dead rows again, in one session and
   for (let round = 0; round < 6; round++) await execute(db, 'update t set n = n + 1');
   expect(await bytesOf(db, 't')).toBeLessThan(first * 3.5);
 
-  // No one of these sessions leaves enough to be worth a vacuum.
+  // Neither of these sessions leaves enough to be worth a vacuum.
   await execute(db, 'create table small as select n from generate_series(1, 1000) n');
-  for (const nth of [0, 1, 2]) {
-    await execute(db, `delete from small where n % 10 = ${nth}`);
+  await execute(db, 'analyze small');
+  for (const [nth, counted] of [1000, 700].entries()) {
+    await execute(db, `delete from small where n % 20 between ${nth * 3} and ${nth * 3 + 2}`);
     await db.close();
     db = await openDatabase(folder);
+    expect(await db.query(`select reltuples from pg_class where relname = 'small'`)).toEqual([{ reltuples: counted }]);
   }
-  expect(await db.query(`select vacuum_count from pg_stat_user_tables where relname = 'small'`)).toEqual([
-    { vacuum_count: '1' },
-  ]);
   await db.close();
   expect(readdirSync(join(dataFolder(folder), 'pg_wal')).filter((name) => /^0/.test(name)).length).toBeLessThan(3);
 });

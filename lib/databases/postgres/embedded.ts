@@ -31,7 +31,7 @@ export async function openEmbedded(setting: string): Promise<Database> {
   const run: Run = (statement) => connection.send(statement).catch(fail);
   const housekeeper = await connection
     .send('open')
-    .then(() => startHousekeeping(async (sql) => (await run({ sql })).rows))
+    .then(() => startHousekeeping(folder, async (sql) => (await run({ sql })).rows))
     .catch(async (error: unknown) => {
       await connection.end();
       await lock.close();

@@ -1,20 +1,48 @@
 // The embedded database has no background processes, so this does the work of autovacuum and the checkpointer.
+import { readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import type { Value } from '../../model/column-type.ts';
 
 /** How much is written to the log between two looks for dead rows, and between two checkpoints. */
 const [LOOK_BYTES, CHECKPOINT_BYTES] = [8 << 20, 256 << 20];
 
 const WRITTEN = `select pg_wal_lsn_diff(pg_current_wal_insert_lsn(), '0/0')`;
-/** Autovacuum's own rule. It waits for a fifth of a table to be dead, so the cost follows the change. */
-const DUE = `select c.oid::regclass::text from pg_class c where c.relkind in ('r', 'm', 't') and c.relpersistence <> 't'
-  and (pg_stat_get_dead_tuples(c.oid) > 50 + 0.2 * greatest(c.reltuples, 0) or age(c.relfrozenxid) > 200000000)`;
+/** Each table's dead rows, and how many it may have. That is autovacuum's own rule, by which the cost follows the change. */
+const DEAD_ROWS = `select oid::text, oid::regclass::text, pg_stat_get_dead_tuples(oid)::float,
+    (case when age(relfrozenxid) > 200000000 then -1 else 50 + 0.2 * greatest(reltuples, 0) end)::float
+  from pg_class where relkind in ('r', 'm', 't') and relpersistence <> 't'`;
+
+type DeadRows = [id: string, table: string, dead: number, most: number];
+type Counts = Record<string, number>;
 
 export interface Housekeeper {
   /** Call it between transactions. At the end it looks after any change, however small. */
   tidy(when?: 'at the end'): Promise<void>;
 }
 
-export async function startHousekeeping(run: (sql: string) => Promise<Value[][]>): Promise<Housekeeper> {
+export async function startHousekeeping(
+  folder: string,
+  run: (sql: string) => Promise<Value[][]>,
+): Promise<Housekeeper> {
+  // PGlite forgets its counts when it closes. Losing this file only puts a vacuum off.
+  const file = join(folder, 'starload.vacuum.json');
+  const carried: Counts = await readFile(file, 'utf8')
+    .then((text) => ({ ...(JSON.parse(text) as Counts) }))
+    .catch(() => ({}));
+
+  async function vacuum(): Promise<void> {
+    await run('select pg_stat_force_next_flush()');
+    const left: Counts = {};
+    for (const [id, table, dead, most] of (await run(DEAD_ROWS)) as DeadRows[]) {
+      const total = dead + (carried[id] ?? 0);
+      if (total > most) {
+        await run(`vacuum ${table}`);
+        carried[id] = 0;
+      } else if (total > 0) left[id] = total;
+    }
+    await writeFile(file, JSON.stringify(left));
+  }
+
   const written = async (): Promise<number> => Number((await run(WRITTEN))[0]![0]);
   let lookedAt = await written();
   let checkpointAt = lookedAt;
@@ -23,9 +51,7 @@ export async function startHousekeeping(run: (sql: string) => Promise<Value[][]>
       const now = await written();
       if (now - lookedAt <= (when ? 0 : LOOK_BYTES)) return;
       lookedAt = now;
-      await run('select pg_stat_force_next_flush()');
-      const due = (await run(DUE)).flat();
-      if (due.length > 0) await run(`vacuum ${due.join(', ')}`);
+      await vacuum();
       if (when || now - checkpointAt < CHECKPOINT_BYTES) return;
       await run('checkpoint');
       checkpointAt = now;
