@@ -26,5 +26,5 @@ test('the embedded database uses the room of dead rows again, in one session and
     expect(await db.query(`select reltuples from pg_class where relname = 'small'`)).toEqual([{ reltuples: counted }]);
   }
   await db.close();
-  expect(readdirSync(join(dataFolder(folder), 'pg_wal')).filter((name) => /^0/.test(name)).length).toBeLessThan(3);
+  expect(readdirSync(join(dataFolder(folder), 'pg_wal')).filter((name) => name.startsWith('0')).length).toBeLessThan(3);
 });
