@@ -125,7 +125,7 @@ function touching({ dialect }: Database, table: Table): string[] {
   const name = dialect.table(table);
   const columns = table.columns.map((column) => dialect.quote(column.name));
   return [
-    `insert into ${name} (${columns.join(', ')}) select ${columns.join(', ')} from ${name} where 1 = 0`,
+    `insert into ${name} (${columns.join(', ')}) select t.${columns.join(', t.')} from ${name} t where 1 = 0`,
     `update ${name} set ${columns[0]} = ${columns[0]} where 1 = 0`,
     `delete from ${name} where 1 = 0`,
   ];
