@@ -60,3 +60,8 @@ export interface RecordBatch {
   /** Rows passed over since the previous batch, by what they were: `title`, `total` and so on. */
   readonly passedOver?: Readonly<Record<string, number>>;
 }
+
+/** Adds a batch's rows that were passed over to the counts of its input. */
+export function countPassedOver(counts: Record<string, number>, { passedOver = {} }: RecordBatch): void {
+  for (const [kind, rows] of Object.entries(passedOver)) counts[kind] = (counts[kind] ?? 0) + rows;
+}

@@ -10,7 +10,7 @@ import { closingDimension, factsByFile, type Layout, namesOf, referencesFrom } f
 import { needsFiltered, rowsTable, type StageShape, takesBranch } from '../schema/stage-tables.ts';
 import { unknownList } from '../schema/star-tables.ts';
 import { addressIn, cellIn } from '../sources/grid-cell.ts';
-import type { Grid, SourceRecord } from '../sources/records.ts';
+import { countPassedOver, type Grid, type SourceRecord } from '../sources/records.ts';
 import { showCell } from '../sources/show-cell.ts';
 import { Fingerprint } from './fingerprint.ts';
 import { type KeyCheck, keyChecks } from './key-checks.ts';
@@ -112,8 +112,7 @@ export class PartReader {
   /** Returns the rows to stage, and adds to `mentions`. */
   read({ batch, outcomes }: Flowed, mentions: Value[][]): Value[][] {
     const { grid, records } = batch;
-    for (const [kind, rows] of Object.entries(batch.passedOver ?? {}))
-      this.passedOver[kind] = (this.passedOver[kind] ?? 0) + rows;
+    countPassedOver(this.passedOver, batch);
     this.sheets.set(grid.sheetNumber, grid);
     const unknown = this.#unknownColumns(grid);
     const partId = this.part.part_id;

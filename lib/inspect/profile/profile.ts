@@ -1,8 +1,9 @@
 import { InputError } from '../../errors.ts';
 import type { Problem } from '../../flow/outcome.ts';
 import { typeName } from '../../model/column-type.ts';
-import { type ColumnProfile, ColumnProfiler, type Failure, Failures } from './column-profile.ts';
 import { cellIn } from '../../sources/grid-cell.ts';
+import { countPassedOver } from '../../sources/records.ts';
+import { type ColumnProfile, ColumnProfiler, type Failure, Failures } from './column-profile.ts';
 import { placeOf } from './inputs.ts';
 import { KeyFinder } from './key-finder.ts';
 import { roomAmong } from './known-cells.ts';
@@ -53,8 +54,9 @@ async function profileAsTyped({ name, kind, columns, parts, notes }: Subject): P
   const passedOver: Record<string, number> = {};
   let failedRows = 0;
 
-  function add({ grid, records, outcomes, passedOver: more = {} }: ConvertedBatch, prefix: string): void {
-    for (const [what, rows] of Object.entries(more)) passedOver[what] = (passedOver[what] ?? 0) + rows;
+  function add(batch: ConvertedBatch, prefix: string): void {
+    const { grid, records, outcomes } = batch;
+    countPassedOver(passedOver, batch);
     outcomes.forEach(({ values, problems }, r) => {
       const { row, fault } = records[r]!;
       if (problems) failedRows++;

@@ -2,7 +2,7 @@
 // with a total. So one pass over the whole file judges them in the usual way, and a slice carries its verdicts.
 import { crc32 } from 'node:zlib';
 import { InputError } from '../../../errors.ts';
-import type { Grid, RecordBatch, SourceRecord } from '../../records.ts';
+import { countPassedOver, type Grid, type RecordBatch, type SourceRecord } from '../../records.ts';
 import { Cutter, lineFeedIn, type Stretch } from './cutter.ts';
 import { decode } from './decode.ts';
 import { parseRows, withLineFeeds } from './parse-rows.ts';
@@ -33,8 +33,7 @@ export async function cutIntoSlices(
   for await (const batch of open(cutter)) {
     ({ grid } = batch);
     if (grid.format !== 'delimited') return null;
-    for (const [kind, rows] of Object.entries(batch.passedOver ?? {}))
-      passedOver[kind] = (passedOver[kind] ?? 0) + rows;
+    countPassedOver(passedOver, batch);
     for (const { row, fault } of batch.records) {
       while (next < stretches.length && row > stretches[next]!.lastRow) await finishSlice();
       const run = runs.at(-1);
