@@ -15,8 +15,8 @@ export interface TableColumn {
 
 export interface Table extends TableName {
   readonly columns: readonly TableColumn[];
-  /** Only one transaction ever fills it, which may therefore lock all of it. */
-  readonly hasOneWriter?: boolean;
+  /** Nothing but bulk copies fills it, so each may lock all of it. Copies into a table with no index share that lock. */
+  readonly isFilledInBulk?: boolean;
   /** One transaction may update all its rows, in columns that have no index. */
   readonly isOverwritten?: boolean;
 }

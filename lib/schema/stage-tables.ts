@@ -111,7 +111,7 @@ export function rowsTable(layout: Layout, shape: StageShape, name: string): Tabl
   return {
     schema: workingSchema(layout.name),
     name,
-    hasOneWriter: true,
+    isFilledInBulk: true,
     columns: [
       ...LINEAGE_COLUMNS,
       { name: '_branch', type: INT },
@@ -132,7 +132,7 @@ export function mentionsTable(layout: Layout, shape: StageShape, rowsTableName: 
   return {
     schema: workingSchema(layout.name),
     name: `${rowsTableName}_mentions`,
-    hasOneWriter: true,
+    isFilledInBulk: true,
     columns: [
       ...LINEAGE_COLUMNS,
       { name: '_dimension', type: INT },

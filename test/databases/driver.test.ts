@@ -35,7 +35,7 @@ for (const target of [embedded, ...servers]) {
     describe('values', () => {
       it.each([1, 3])('keeps those of %i rows that are copied into a shared table', async (count) => {
         const columns = { a: int, b: bigint, c: decimal(38, 4), d: float, e: boolean, f: date, g: datetime, h: text() };
-        const table = { ...(await t.table(columns)), hasOneWriter: false };
+        const table = { ...(await t.table(columns)), isFilledInBulk: false };
         const rows = [
           [
             1,

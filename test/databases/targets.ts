@@ -32,7 +32,7 @@ export function useDatabase(target) {
       const sql = dialect.table(name);
       return {
         ...name,
-        hasOneWriter: true,
+        isFilledInBulk: true,
         columns: list,
         sql,
         create: `create table ${sql} (${definitions.join(', ')})`,

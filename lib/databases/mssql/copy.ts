@@ -17,7 +17,7 @@ const MOST_PARAMETERS = 2000;
 type Rows = readonly (readonly Value[])[];
 
 export function copy(session: Session, table: Table, batches: RowBatches): Promise<void> {
-  const rows = Array.isArray(batches) && !table.hasOneWriter ? (batches as Rows[]).flat() : [];
+  const rows = Array.isArray(batches) && !table.isFilledInBulk ? (batches as Rows[]).flat() : [];
   const isFew = rows.length > 0 && rows.length <= FEW_ROWS && rows.length * table.columns.length <= MOST_PARAMETERS;
   return isFew ? insert(session, table, rows) : bulkLoad(session, table, batches);
 }
@@ -57,7 +57,7 @@ async function bulkLoad(session: Session, table: Table, batches: RowBatches): Pr
     }
     const declared = columns.map(({ name, type }) => `${mssqlDialect.quote(name)} ${plainType(type)}`);
     // Minimal logging needs the table's lock.
-    const hints = `keep_nulls, check_constraints${table.hasOneWriter ? ', tablock' : ''}`;
+    const hints = `keep_nulls, check_constraints${table.isFilledInBulk ? ', tablock' : ''}`;
     await session.bulkLoad(
       `insert bulk ${mssqlDialect.table(table)} (${declared.join(', ')}) with (${hints})`,
       encoded(),
