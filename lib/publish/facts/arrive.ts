@@ -14,7 +14,7 @@ import { factRecords } from './records.ts';
 import { everyRowStays, oncePerKey, sharesKeys, spareRejected, stagedFacts, withoutIdleRows } from './staged-facts.ts';
 
 export interface Arrived {
-  /** A subquery for the staged records that repeat none. */
+  /** A table or subquery for the staged records that repeat none. */
   readonly rows: string;
   /** A subquery for all of them, repeats included. */
   readonly delivered: string;
@@ -67,11 +67,14 @@ export async function arriveFacts(
     pairs ? { rows: pairs, homes: [table, displaced] } : null,
   );
   const repeated = repeats ? await countByPart(batch, repeats) : null;
+  // As a subquery, a planner may leave the repeats out after a join that it underrates, and read them all for each row.
+  const withoutRepeats = async (name: string, rows: string): Promise<string> =>
+    repeats ? (await materialize(name, `select * from ${without(batch.tx.dialect, rows, repeats)} s`)).name : rows;
   return {
-    rows: without(batch.tx.dialect, staged, repeats),
+    rows: await withoutRepeats('news', staged),
     delivered: staged,
     counts: new Map([...counts].map(([id, rows]) => [id, rows - (repeated?.get(id) ?? 0)])),
-    met: meeting ? without(batch.tx.dialect, meeting.met, repeats) : undefined,
+    met: meeting ? await withoutRepeats('met_news', meeting.met) : undefined,
     // A new link ends records after the meeting has copied them.
     corrects: !!meeting && !repeats && !fact.replaces && (await meetsOnlyEarlier(batch, fact, parts, meeting.met)),
     sharesKeys: await sharesKeys(batch, fact, sources),
