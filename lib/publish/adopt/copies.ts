@@ -2,7 +2,6 @@
 import { anyRow, columnList, countRows } from '../../databases/sql.ts';
 import { ADOPTION_FEED, type FilePart } from '../../ledger/part.ts';
 import { CALENDAR } from '../../model/model.ts';
-import { counted } from '../../render/wording.ts';
 import { ADOPTED_SHEET, AS_OF, keyColumn, PART, SHEET } from '../../schema/columns.ts';
 import { type FactLayout, inUse } from '../../schema/layout.ts';
 import { overtakenTable } from '../../schema/mirror-tables.ts';
@@ -28,7 +27,7 @@ export async function adoptedCopyRefusal(
       return `Something else has changed or deleted rows that it brought to ${table}. A changed row stays, and could count twice. Take it out of the file or the table, and load with --force.`;
     const shared = isNew ? await countAdopted(batch, fact, part) : 0;
     if (shared > 0)
-      return `${counted(shared, 'row')} of it ${shared === 1 ? 'was' : 'were'} already in ${table} when that was adopted. To count them again, load it with --force. Otherwise take them out, or withdraw it.`;
+      return `${shared.toLocaleString('en')} ${shared === 1 ? 'row of it was' : 'rows of it were'} already in ${table} when that was adopted. To count them again, load it with --force. Otherwise take them out, or withdraw it.`;
   }
   return null;
 }
