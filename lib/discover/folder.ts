@@ -2,11 +2,13 @@
 import { createHash } from 'node:crypto';
 import { type BigIntStats, createReadStream, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { InputGoneError, messageOf, UsageError } from '../errors.ts';
 import type { FilePart } from '../ledger/part.ts';
 import type { Feed } from '../model/model.ts';
 import type { ByteRange } from '../sources/files/content.ts';
 import type { Cutter } from '../sources/files/delimited/cutter.ts';
+import { SourceFile } from '../sources/files/source-file.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import { feedMatcher, folderMatcher, isFileFeed } from './file-feeds.ts';
 
@@ -68,10 +70,18 @@ export async function versionOf(
 }
 
 export async function* localBytes({ location, path, moved_to }: FilePart, range?: ByteRange): AsyncGenerator<Buffer> {
+  let file: SourceFile | undefined;
   try {
-    yield* createReadStream(join(location, moved_to ?? path), range && { start: range.start, end: range.end - 1 });
+    file = new SourceFile(join(location, moved_to ?? path));
+    for (const chunk of file.chunks(range?.start, range?.end)) {
+      yield chunk;
+      // Reading is synchronous, and sockets and timers need their turn.
+      await setImmediate();
+    }
   } catch (cause) {
     throw new InputGoneError(messageOf(cause));
+  } finally {
+    file?.close();
   }
 }
 
