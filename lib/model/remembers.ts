@@ -1,24 +1,32 @@
 // A function that counts rows, or keeps a value for the next row, has to see a whole file in order.
+// Only one that uses nothing but its arguments and the language is sure not to.
+import { runInNewContext } from 'node:vm';
 import type { Feed } from './model.ts';
 
-const QUOTED = /(["'])(?:\\.|(?!\1)[^\\\n])*\1/g;
-const DECLARATION = /\b(?:let|const|var)\b[^;\n]*/g;
-const DECLARED = /(?:^\w+\s+|,\s*(?=[\w$]+\s*=(?![=>])))([\w$]+)/g;
-const CHANGED =
-  /(?:\+\+|--)\s*([\w$]+)|([\w$]+)(?:\.[\w$]+|\[.*?\])*\s*(?:\+\+|--|(?:[-+*/%]|\?\?|\|\||&&)?=(?![=>])|\.(?:add|set|push)\()/g;
+const QUOTED = /(["'])(?:\\.|(?!\1)[^\\\n])*\1|\$\{/g;
+const PARAMETERS = /^(?:([\w$]+)\s*=>|[\w$\s]*\(([\w$\s,:{}]*)\))/;
+const NAME = /(?<![\p{ID_Continue}$]|[^.]\.)[\p{ID_Start}_$][\p{ID_Continue}$]*/gu;
 
-/** True if its own source changes a variable that it does not declare. In doubt, it does. */
-function remembers(run: object): boolean {
-  const source = Function.prototype.toString.call(run).replace(QUOTED, "''");
-  const own = (source.match(DECLARATION) ?? []).flatMap((each) =>
-    Array.from(each.matchAll(DECLARED), ([, name]) => name),
-  );
-  return [...source.matchAll(CHANGED)].some(
-    ([, after, before]) => ![...own, 'let', 'const', 'var'].includes(after ?? before),
-  );
+/** A built-in such as `Math`, or a word such as `return`. An empty context knows no other name. */
+function isOfTheLanguage(name: string): boolean {
+  if (name === 'this' || name === 'globalThis') return false;
+  try {
+    runInNewContext(name);
+    return true;
+  } catch (error) {
+    return (error as Error).name === 'SyntaxError';
+  }
+}
+
+function mayRemember(run: object): boolean {
+  const source = Function.prototype.toString.call(run).replace(QUOTED, ' ');
+  const [head = '', single, list] = PARAMETERS.exec(source) ?? [];
+  const parameters: string[] = (single ?? list ?? '').replace(/[\w$]+\s*:/g, '').match(NAME) ?? [];
+  const used = new Set(source.slice(head.length).match(NAME));
+  return [...used].some((name) => !parameters.includes(name) && !isOfTheLanguage(name));
 }
 
 export function remembersRows({ columns, where, split }: Feed): boolean {
   const functions = [...columns.map(({ derive }) => derive), where, ...split.map(({ test }) => test)];
-  return functions.some((run) => run && remembers(run));
+  return functions.some((run) => run && mayRemember(run));
 }

@@ -1,20 +1,26 @@
-import { runInNewContext } from 'node:vm';
-import { expect, it } from 'vitest';
+import { expect, test } from 'vitest';
 import { remembersRows } from '../../lib/model/remembers.ts';
 
-const remembers = (source) => remembersRows({ columns: [{ derive: runInNewContext(source) }], where: null, split: [] });
+let count = 0;
+const next = () => ++count;
+const seen = new Set();
+const remembers = (where) => remembersRows({ columns: [], split: [], where });
 
-it.each([
-  '() => ++count',
-  '() => `INV-${state.count++}`',
-  '(row) => (last = row.shop ?? last)',
-  '(row) => { const amount = Math.max(0, balance, row.amount); return (balance += amount); }',
-  '(row) => !seen.has(row.id) && !!seen.add(row.id)',
-  '(row) => (firsts[ids[row.id]] ??= row.day)',
-])('%s remembers earlier rows', (source) => expect(remembers(source)).toBe(true));
+test.each([
+  (row) => row.qty !== 0 && row.note !== 'count',
+  ({ qty, unit_price: price }, input) => Math.round(qty * Number(price)) > 1e3 || input.name?.startsWith('x'),
+  (row) => `${row.a}-${row.b}`,
+  function named(row) {
+    return typeof row.a === 'string' ? null : undefined;
+  },
+])('%s uses only its arguments', (run) => expect(remembers(run)).toBe(false));
 
-it.each([
-  '(row) => row.qty >= 1 && row.qty !== 5 && row.kind == "a=b"',
-  '(row, input) => { const [shop] = input.name.split("--"); let n = 0; n += 1; return shop + n; }',
-  'e=>{let[t]=e.a,n=0,r=[];for(let o of t)n++,r.push(o);return n}',
-])('%s remembers nothing', (source) => expect(remembers(source)).toBe(false));
+test.each([
+  () => count++ > 0,
+  (row) => row.id > next(),
+  (row) => `${row.id}-${next()}`,
+  (row) => [...seen].includes(row.id),
+  ({ count: own }) => own > count,
+  (row, input, n = next()) => n > row.id + input.row,
+  next.bind(null),
+])('%s may keep something from row to row', (run) => expect(remembers(run)).toBe(true));
