@@ -7,7 +7,7 @@ import { UNVERSIONED } from './bucket-versions.ts';
 import { bodyOf, isRetry } from './consume.ts';
 
 const PartMessage = z.object({ part: z.number().int() });
-const SliceMessage = z.object({ slice: PartMessage.extend({ table: z.string(), number: z.number().int() }) });
+const SectionMessage = z.object({ section: PartMessage.extend({ table: z.string(), number: z.number().int() }) });
 const ObjectEvent = z.object({
   'detail-type': z.string(),
   detail: z.object({ object: z.object({ key: z.string(), 'version-id': z.string().nullish() }) }),
@@ -20,8 +20,8 @@ export function partOf(record: SQSRecord): number {
 }
 
 export function fileMessageOf(record: SQSRecord): FileMessage {
-  const slice = SliceMessage.safeParse(bodyOf(record)).data?.slice;
-  if (slice) return { part: null, slice, paths: [], version: null, isRetry: isRetry(record) };
+  const section = SectionMessage.safeParse(bodyOf(record)).data?.section;
+  if (section) return { part: null, section, paths: [], version: null, isRetry: isRetry(record) };
   const { data } = ObjectEvent.safeParse(bodyOf(record));
   if (!data) return { part: partOf(record), paths: [], version: null, isRetry: isRetry(record) };
   const { key, 'version-id': version } = data.detail.object;

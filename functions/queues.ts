@@ -48,10 +48,12 @@ export function sqsQueues(urls: Settings['queues']): Queues {
         urls[kind]!,
         ids.map((part) => ({ MessageBody: JSON.stringify({ part }) })),
       ),
-    sendSlices: (slices) =>
+    sendSections: (sections) =>
       send(
         urls.file!,
-        slices.map(({ part, table, number }) => ({ MessageBody: JSON.stringify({ slice: { part, table, number } }) })),
+        sections.map(({ part, table, number }) => ({
+          MessageBody: JSON.stringify({ section: { part, table, number } }),
+        })),
       ),
     sendPlan: (request, DelaySeconds) => send(urls.plan, [{ MessageBody: JSON.stringify(request), DelaySeconds }]),
     async backlog(kind) {

@@ -44,7 +44,7 @@ export interface Draft {
 
 /**
  * Told of all that the flow remembers from row to row, such as a column's decimal mark. While each topic has one habit,
- * no outcome depends on an earlier row, so the slices of a file can be read apart.
+ * no outcome depends on an earlier row, so the sections of a file can be read apart.
  */
 export type OnHabit = (topic: string, habit: string) => void;
 

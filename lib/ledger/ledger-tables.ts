@@ -109,8 +109,8 @@ const COLUMNS = {
     /** The `path_key` of the file that it is held because of. It is tried again when that is withdrawn or given up. */
     held_for: text(MATCH_LENGTH),
   },
-  /** The slices of the large files that are being staged. See `slices.ts`. */
-  slices: { stage_table: NAME, slice_no: INT, part_id: INT, given: text(), findings: text(), tries: INT },
+  /** The sections of the large files that are being staged. See `sections.ts`. */
+  sections: { stage_table: NAME, section_no: INT, part_id: INT, given: text(), findings: text(), tries: INT },
   /** Finds the files that share rows. See `shared-rows.ts`. */
   row_marks: { mark: BIGINT, part_id: INT },
   /** When a feed first looked in a store that keeps versions. What was overwritten or deleted before then is not loaded. */
@@ -179,7 +179,7 @@ export const LEDGER_INDEXES: Partial<Record<LedgerTableName, readonly Index[]>> 
     { name: 'parts_recalled', columns: ['recalled_by'] },
     { name: 'parts_load', columns: ['load_id'] },
   ],
-  slices: [{ name: 'slices_no', columns: ['stage_table', 'slice_no'], unique: true, clustered: true }],
+  sections: [{ name: 'sections_no', columns: ['stage_table', 'section_no'], unique: true, clustered: true }],
   row_marks: [{ name: 'row_marks_mark', columns: ['mark'], clustered: true }],
   lookup_uses: [
     { name: 'lookup_uses_part', columns: ['part_id'], clustered: true },

@@ -4,7 +4,7 @@ import { UsageError } from '../errors.ts';
 import { createConverter } from '../flow/convert.ts';
 import { cellOf } from '../flow/program-value.ts';
 import { findParts, findReads, withIds } from '../ledger/part.ts';
-import { findCuts } from '../ledger/slices.ts';
+import { findCuts } from '../ledger/sections.ts';
 import { foldCase, matcherOf } from '../model/match.ts';
 import { suggest } from '../model/nearest.ts';
 import { Unfit } from '../model/unfit.ts';
@@ -50,7 +50,7 @@ export async function erase(tables: Tables, request: EraseRequest): Promise<Eras
   );
   if (unknown)
     throw new UsageError(`${dimension.name} has no member ${unknown.key.join(', ')}, so nothing was erased.`);
-  // The slices of a half-staged file may hold the values. It is cut again.
+  // The sections of a half-staged file may hold the values. It is cut again.
   for (const cut of await findCuts(tx, ledger, 'all')) await dropCut(tx, tables, cut);
   return {
     dimension,

@@ -8,14 +8,14 @@ import type { Feed, Model } from '../model/model.ts';
 import type { Cutter } from '../sources/files/delimited/cutter.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import type { Sources } from '../sources/tables/sources.ts';
-import type { SliceOptions } from '../staging/slices/cut-file.ts';
+import type { SectionOptions } from '../staging/sections/cut-file.ts';
 
 /** Small files share a transaction and a staging table, up to these bounds. */
 const GROUP_FILES = 100;
 const GROUP_BYTES = 1 << 20;
 
 /** Of a large file, at most. */
-export const SLICE_BYTES = 16 << 20;
+export const SECTION_BYTES = 16 << 20;
 
 export type Stager = (parts: readonly Part[]) => Promise<unknown>;
 
@@ -28,7 +28,7 @@ export interface StagingFailure {
 export function inputOpener(
   sources: Sources,
   openFile: (part: FilePart, feed: Feed, cutter?: Cutter) => AsyncIterable<RecordBatch>,
-): SliceOptions['open'] {
+): SectionOptions['open'] {
   return (part, feed, cutter) => (part.kind === 'file' ? openFile(part, feed, cutter) : openRange(sources, part, feed));
 }
 

@@ -10,7 +10,7 @@ import type { LayoutColumn } from '../schema/layout.ts';
 const seedOf = (name: string): number => Buffer.from(name).reduce((hash, byte) => scramble(hash + byte), 1);
 
 export class Fingerprint {
-  /** If set, it gets each row's hash, which `joinPrints` needs of a slice. */
+  /** If set, it gets each row's hash, which `joinPrints` needs of a section. */
   hashes: number[] | null = null;
   readonly #columns: readonly Column[];
   readonly #names: readonly string[];

@@ -4,7 +4,7 @@ import type { Transaction } from '../databases/database.ts';
 import { anyRow, createTable, raw, sql, tablesIn } from '../databases/sql.ts';
 import type { Table } from '../databases/table.ts';
 import { DatabaseError } from '../errors.ts';
-import { findCuts, forgetCut } from '../ledger/slices.ts';
+import { findCuts, forgetCut } from '../ledger/sections.ts';
 import type { Warehouse } from '../ledger/warehouse.ts';
 import { dropStageTables } from '../schema/stage-tables.ts';
 import { workingSchema } from '../schema/star-tables.ts';

@@ -1,10 +1,10 @@
 import { availableParallelism } from 'node:os';
 import { type FilePart, filesOf, idsOf, type Part } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
-import { mayBeCut } from '../../staging/slices/cut-file.ts';
+import { mayBeCut } from '../../staging/sections/cut-file.ts';
 import { type StageOptions, stageParts } from '../../staging/stage.ts';
-import { groupParts, SLICE_BYTES, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
-import { IN_FOLDER, stageInSlices } from './stage-in-slices.ts';
+import { groupParts, SECTION_BYTES, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
+import { IN_FOLDER, stageInSections } from './stage-in-sections.ts';
 import { startStageThread, type ThreadSetup } from './stage-threads.ts';
 
 /** A thread takes a few tenths of a second to start and warm up, which less work than this doesn't repay. */
@@ -13,7 +13,7 @@ const CUT_FROM_BYTES = 4 * BYTES_PER_THREAD;
 /** Cutting parses a file twice, which pays only if it is so many times a thread's share of the work. */
 const CUT_FROM_SHARES = 1.5;
 /** So many, that the threads end at about the same time. */
-const SLICES_PER_THREAD = 6;
+const SECTIONS_PER_THREAD = 6;
 
 export interface HereOptions extends StageOptions {
   /** May start other work on so many of the connections. The promise tells of that work's end, and never rejects. */
@@ -22,7 +22,7 @@ export interface HereOptions extends StageOptions {
 
 /**
  * Stages files on this thread and, given `setup`, on as many more as the work, the cores and the connections allow.
- * A file that would keep one of them busy long after the rest is shared out in slices.
+ * A file that would keep one of them busy long after the rest is shared out in sections.
  * Then ranges, side by side: each takes one connection to the warehouse, and one to its source.
  */
 export async function stageHere(
@@ -55,14 +55,14 @@ export async function stageHere(
   const workers = large.length > 0 ? most : Math.min(most, groups.length);
   const threads = Array.from({ length: workers - 1 }, () => startStageThread(setup!, options));
   const ofFiles = await stageAll(groups, reporting([here, ...threads.map(({ stage }) => stage)]), signal);
-  const inSlices: Stager = async (group) => {
+  const inSections: Stager = async (group) => {
     const part = group[0] as FilePart;
-    const sliceBytes = Math.min(SLICE_BYTES, Math.ceil(part.bytes / workers / SLICES_PER_THREAD));
-    const others = threads.map(({ stageSlice }) => stageSlice);
-    await stageInSlices(warehouse, part, { ...options, ...IN_FOLDER, sliceBytes }, others);
+    const sectionBytes = Math.min(SECTION_BYTES, Math.ceil(part.bytes / workers / SECTIONS_PER_THREAD));
+    const others = threads.map(({ stageSection }) => stageSection);
+    await stageInSections(warehouse, part, { ...options, ...IN_FOLDER, sectionBytes }, others);
     void onStaged?.(group, connections - workers);
   };
-  const ofLarge = await stageAll(groupParts(large), [inSlices], signal);
+  const ofLarge = await stageAll(groupParts(large), [inSections], signal);
   await Promise.all(threads.map((thread) => thread.close()));
   const ranges = groupParts(parts.filter(({ kind }) => kind === 'range'));
   const ofRanges = await stageAll(ranges, reporting(Array<Stager>(connections).fill(here)), signal);

@@ -2,10 +2,10 @@
 import { Worker } from 'node:worker_threads';
 import { DatabaseError, StarloadError } from '../../errors.ts';
 import { idsOf, type Part } from '../../ledger/part.ts';
-import type { SliceId } from '../../ledger/slices.ts';
+import type { SectionId } from '../../ledger/sections.ts';
 import type { StageOptions } from '../../staging/stage.ts';
 import type { Stager } from '../stage-all.ts';
-import type { SliceStager } from './stage-in-slices.ts';
+import type { SectionStager } from './stage-in-sections.ts';
 
 /** What a thread needs to open the model and the database for itself. */
 export interface ThreadSetup {
@@ -13,8 +13,8 @@ export interface ThreadSetup {
   readonly databaseUrl: string;
 }
 
-/** The ids of some parts, or a slice. */
-export type ThreadJob = number[] | SliceId;
+/** The ids of some parts, or a section. */
+export type ThreadJob = number[] | SectionId;
 
 export type ThreadMessage =
   | { readonly kind: 'rows'; readonly rows: number }
@@ -24,7 +24,7 @@ export type ThreadMessage =
 
 export interface StageThread {
   readonly stage: Stager;
-  readonly stageSlice: SliceStager;
+  readonly stageSection: SectionStager;
   close(): Promise<unknown>;
 }
 
@@ -55,7 +55,7 @@ export function startStageThread(setup: ThreadSetup, { log, onRows, signal }: Om
       if (death) reject(death);
       else worker.postMessage(job);
     });
-  return { stage: (parts) => ask(idsOf(parts)), stageSlice: ask, close: () => worker.terminate() };
+  return { stage: (parts) => ask(idsOf(parts)), stageSection: ask, close: () => worker.terminate() };
 }
 
 /** The details of a model's `log` call as JSON, which has no bigints of its own. */

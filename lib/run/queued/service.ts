@@ -4,7 +4,7 @@ import type { Database } from '../../databases/database.ts';
 import type { FileHistory } from '../../discover/discover-uploads.ts';
 import { NotReadyError } from '../../errors.ts';
 import type { FilePart, Part } from '../../ledger/part.ts';
-import type { SliceId } from '../../ledger/slices.ts';
+import type { SectionId } from '../../ledger/sections.ts';
 import type { StoredWarehouse, Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import type { Feed, Model } from '../../model/model.ts';
@@ -65,8 +65,8 @@ export interface Backlog {
 export interface Queues {
   /** One message for each part. */
   sendParts(kind: PartKind, ids: readonly number[]): Promise<void>;
-  /** One message for each slice, to the files' queue. */
-  sendSlices(slices: readonly SliceId[]): Promise<void>;
+  /** One message for each section, to the files' queue. */
+  sendSections(sections: readonly SectionId[]): Promise<void>;
   sendPlan(request: PlanRequest, delaySeconds?: number): Promise<void>;
   backlog(kind: PartKind): Promise<Backlog>;
 }

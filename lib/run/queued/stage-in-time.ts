@@ -5,7 +5,7 @@ import { idsOf, type Part, withIds } from '../../ledger/part.ts';
 import { amendParts, holdPart, supersedeOverwritten } from '../../ledger/transitions.ts';
 import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
 import { named } from '../../schema/layout.ts';
-import type { SliceOptions } from '../../staging/slices/cut-file.ts';
+import type { SectionOptions } from '../../staging/sections/cut-file.ts';
 import { dropDeadCuts } from '../../staging/stage-transaction.ts';
 import { stageParts } from '../../staging/stage.ts';
 import { inputOpener } from '../stage-all.ts';
@@ -21,7 +21,7 @@ export interface Job {
   /** Records the tries that have begun and not ended. */
   readonly count: (tries: number | null) => Promise<void>;
   /** Returns the parts that it has staged or settled. */
-  readonly run: (options: SliceOptions) => Promise<readonly Part[]>;
+  readonly run: (options: SectionOptions) => Promise<readonly Part[]>;
 }
 
 export const partsJob = (warehouse: Warehouse, parts: readonly Part[]): Job => ({

@@ -4,7 +4,7 @@ import { discoverUploads } from '../../discover/discover-uploads.ts';
 import { feedMatcher } from '../../discover/file-feeds.ts';
 import { NotReadyError } from '../../errors.ts';
 import { filesOf, findFiles, idsOf, type Part, withIds } from '../../ledger/part.ts';
-import type { SliceId } from '../../ledger/slices.ts';
+import type { SectionId } from '../../ledger/sections.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
 import { openMigrated } from '../../migrate/migrate.ts';
 import { recallCutOff } from '../cut-off.ts';
@@ -15,16 +15,16 @@ import { followMoves } from './follow-moves.ts';
 import { contentsOf, forgetDeleted, heldInPlaceOf, placeIn, recordUploads } from './plan-files.ts';
 import { queueParts, type Service } from './service.ts';
 import { deathsOf, giveUp, stageInTime } from './stage-in-time.ts';
-import { deathsOfSlice, filesJob, stageQueuedSlice, TOO_SLOW } from './stage-slices.ts';
+import { deathsOfSection, filesJob, stageQueuedSection, TOO_SLOW } from './stage-sections.ts';
 import { wakePublisher } from './wake-publisher.ts';
 
 /** No file is begun after this share of the worker's time, so one that runs out of time has had nearly all of it. */
 const LATEST_START = 0.1;
 
-/** A part that a plan recorded, a slice, or news of a file. The store, not the message, says what has happened to that. */
+/** A part that a plan recorded, a section, or news of a file. The store, not the message, says what has happened to that. */
 export interface FileMessage {
   readonly part: number | null;
-  readonly slice?: SliceId;
+  readonly section?: SectionId;
   /** The paths that the news may mean. */
   readonly paths: readonly string[];
   /** The version that was uploaded. Null for a deletion. */
@@ -73,10 +73,10 @@ export async function stageUploads(
   const failures = new Map<FileMessage, unknown>();
   for (const { part, error } of await stageAll(groups, [stage], service.deadline))
     for (const message of messages) if (concerns(message, part)) failures.set(message, error);
-  for (const { message, slice, deaths } of await slicesIn(warehouse, messages)) {
+  for (const { message, section, deaths } of await sectionsIn(warehouse, messages)) {
     try {
       begin();
-      await stageQueuedSlice(service, warehouse, slice, message.isRetry || deaths > 0 ? deaths : null);
+      await stageQueuedSection(service, warehouse, section, message.isRetry || deaths > 0 ? deaths : null);
     } catch (error) {
       failures.set(message, error);
     }
@@ -87,16 +87,16 @@ export async function stageUploads(
   return failures;
 }
 
-/** Those that have killed a worker go first: once their file is held, its other slices need no try. */
-async function slicesIn(
+/** Those that have killed a worker go first: once their file is held, its other sections need no try. */
+async function sectionsIn(
   warehouse: Warehouse,
   messages: readonly FileMessage[],
-): Promise<{ message: FileMessage; slice: SliceId; deaths: number }[]> {
-  const slices = [];
+): Promise<{ message: FileMessage; section: SectionId; deaths: number }[]> {
+  const sections = [];
   for (const message of messages)
-    if (message.slice)
-      slices.push({ message, slice: message.slice, deaths: await deathsOfSlice(warehouse, message.slice) });
-  return slices.sort((one, other) => other.deaths - one.deaths);
+    if (message.section)
+      sections.push({ message, section: message.section, deaths: await deathsOfSection(warehouse, message.section) });
+  return sections.sort((one, other) => other.deaths - one.deaths);
 }
 
 async function pendingParts(service: Service, warehouse: Warehouse, messages: readonly FileMessage[]): Promise<Part[]> {

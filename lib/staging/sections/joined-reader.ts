@@ -3,9 +3,9 @@ import { scramble } from '../../model/hash.ts';
 import type { Cell } from '../../sources/records.ts';
 import { PartReader } from '../part-reader.ts';
 import { joinSamples } from '../sample.ts';
-import type { Findings } from './stage-slice.ts';
+import type { Findings } from './stage-section.ts';
 
-/** Takes the findings of a file's slices, in order, and then knows what a reader of the whole file would. */
+/** Takes the findings of a file's sections, in order, and then knows what a reader of the whole file would. */
 export class JoinedReader extends PartReader {
   #print = super.print;
 

@@ -4,7 +4,7 @@ import { ORDERS } from '../support/shop.ts';
 import { deployment } from './deployment.ts';
 
 const ROWS = 3500;
-/** Three slices, of few rows. */
+/** Three sections, of few rows. */
 function large(header, row, last = '') {
   const unread = `"${'x'.repeat(5000)}\r\n${'y'.repeat(5000)}"`;
   return `${header},unread\n${Array.from({ length: ROWS }, (_, i) => `${row(i + 1)},${unread}\n`).join('')}${last}`;
@@ -14,19 +14,19 @@ onEachDatabase(
   'a large CSV in the deployed stack',
   (target) => {
     const site = deployment(target);
-    const queued = () => site.cloud.logs.filter(({ message }) => message === 'Queued the slices of a file');
+    const queued = () => site.cloud.logs.filter(({ message }) => message === 'Queued the sections of a file');
 
-    it('is staged in slices, though messages repeat, workers die and the object is overwritten', async () => {
+    it('is staged in sections, though messages repeat, workers die and the object is overwritten', async () => {
       const { cloud } = site;
       await site.deploy();
       const effects = ['die before', 'die after'];
       cloud.faults.sqs = (operation, input) => {
-        const isSlices = operation === 'SendMessageBatch' && input.Entries[0].MessageBody.includes('slice');
-        if (!isSlices) return input;
+        const isSections = operation === 'SendMessageBatch' && input.Entries[0].MessageBody.includes('section');
+        if (!isSections) return input;
         return { ...input, Entries: [...input.Entries, { ...input.Entries[0], Id: 'again', DelaySeconds: 20 }] };
       };
       cloud.faults.invocation = (name, { Records }) =>
-        name === 'file' && Records.every(({ body }) => body.includes('slice')) && effects.length > 0
+        name === 'file' && Records.every(({ body }) => body.includes('section')) && effects.length > 0
           ? { trap: { port: site.port, effect: effects.shift(), text: 'commit\0', nth: 2 } }
           : {};
       await site.upload(
@@ -34,7 +34,7 @@ onEachDatabase(
         large('day,amount', (n) => `2024-01-01,${n}.25`, 'Total,6127625.00,\n'),
       );
       await cloud.settle(() => queued().length > 0);
-      expect(queued()).toMatchObject([{ slices: 3 }]);
+      expect(queued()).toMatchObject([{ sections: 3 }]);
       await site.upload('takings/a.csv', 'day,amount\n2024-01-02,1\n');
       await cloud.settle();
 
@@ -43,11 +43,11 @@ onEachDatabase(
         '3501 | 6127626',
       ]);
       expect(await site.rows('select max(_row) as last from $.fact_takings')).toEqual([String(ROWS + 1)]);
-      expect(await site.rows('select slice_no from $_etl.slices')).toEqual([]);
+      expect(await site.rows('select section_no from $_etl.sections')).toEqual([]);
       await site.expectAtRest();
     });
 
-    it('is held if its slices keep killing their workers', async () => {
+    it('is held if its sections keep killing their workers', async () => {
       await site.deploy();
       await site.upload(
         'orders/poison.csv',
@@ -55,11 +55,11 @@ onEachDatabase(
       );
       await site.cloud.settle();
       await site.sweep();
-      expect(queued()[0]).toMatchObject({ slices: 3 });
+      expect(queued()[0]).toMatchObject({ sections: 3 });
       expect(await site.rows('select state, reason from $_etl.parts')).toEqual([
         expect.stringMatching(/^held \| Its worker died 3 times/),
       ]);
-      expect(await site.rows('select slice_no from $_etl.slices')).toEqual([]);
+      expect(await site.rows('select section_no from $_etl.sections')).toEqual([]);
       await site.expectAtRest();
     });
   },

@@ -1,11 +1,11 @@
-// The first step for a large file: an empty staging table, and the slices that are to fill it.
+// The first step for a large file: an empty staging table, and the sections that are to fill it.
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import type { Queryable } from '../../databases/database.ts';
 import { sql } from '../../databases/sql.ts';
 import { InputError } from '../../errors.ts';
 import { type FilePart, findFiles, type InputPart } from '../../ledger/part.ts';
-import { addSlice, CUTTING, finishSlice, readSliceRow, type SliceId } from '../../ledger/slices.ts';
+import { addSection, CUTTING, finishSection, readSectionRow, type SectionId } from '../../ledger/sections.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
 import type { Feed } from '../../model/model.ts';
 import { remembersRows } from '../../model/remembers.ts';
@@ -17,7 +17,7 @@ import type { Staged } from '../reject-staged.ts';
 import { newStageName, withStageTables } from '../stage-transaction.ts';
 import { beginStaging, stagedIn, type StageOptions, stageParts, tablesOf } from '../stage.ts';
 
-export interface SliceOptions extends StageOptions {
+export interface SectionOptions extends StageOptions {
   readonly open: (part: InputPart, feed: Feed, cutter?: Cutter) => AsyncIterable<RecordBatch>;
   readonly bytesOf: (part: FilePart, range: ByteRange) => AsyncIterable<Uint8Array>;
 }
@@ -37,7 +37,7 @@ const digestOf = ({ model, layout }: Warehouse): string =>
 export async function mayBeCut(
   { model }: Warehouse,
   part: FilePart,
-  { bytesOf }: Pick<SliceOptions, 'bytesOf'>,
+  { bytesOf }: Pick<SectionOptions, 'bytesOf'>,
 ): Promise<boolean> {
   const feed = named(model.feeds, part.feed);
   const { origin, columns, lookups = [] } = feed;
@@ -55,15 +55,15 @@ export async function mayBeCut(
 }
 
 /**
- * Gives each slice to `take` as soon as it can be staged. Returns null if there is nothing to join: the file is then
+ * Gives each section to `take` as soon as it can be staged. Returns null if there is nothing to join: the file is then
  * settled, or else has to be staged in one piece.
  */
 export async function cutFile(
   warehouse: Warehouse,
   part: FilePart,
-  options: SliceOptions & { readonly sliceBytes: number },
-  take: (slice: SliceId) => void,
-): Promise<SliceId | null> {
+  options: SectionOptions & { readonly sectionBytes: number },
+  take: (section: SectionId) => void,
+): Promise<SectionId | null> {
   const { db, ledger, model } = warehouse;
   const feed = named(model.feeds, part.feed);
   const cut = { part: part.part_id, table: newStageName(part.part_id), number: CUTTING };
@@ -71,7 +71,7 @@ export async function cutFile(
   const { revision, inputs } = await db.transaction((tx) => beginStaging(tx, warehouse, staged, [part], options));
   if (inputs[0]!.reader.failure) return null;
   const basis: Basis = { model: digestOf(warehouse), revision };
-  await withStageTables(warehouse, tablesOf(staged), (tx) => addSlice(tx, ledger, cut, basis));
+  await withStageTables(warehouse, tablesOf(staged), (tx) => addSection(tx, ledger, cut, basis));
 
   async function* open(cutter: Cutter): AsyncGenerator<RecordBatch> {
     for await (const batch of options.open(part, feed, cutter)) {
@@ -79,15 +79,15 @@ export async function cutFile(
       yield batch;
     }
   }
-  const { cutIntoSlices } = await import('../../sources/files/delimited/slices.ts');
+  const { cutIntoSections } = await import('../../sources/files/delimited/sections.ts');
   let number = CUTTING;
   try {
-    const rest = await cutIntoSlices(open, options.sliceBytes, async (slice) => {
+    const rest = await cutIntoSections(open, options.sectionBytes, async (section) => {
       const id = { ...cut, number: ++number };
-      await db.transaction((tx) => addSlice(tx, ledger, id, slice));
+      await db.transaction((tx) => addSection(tx, ledger, id, section));
       take(id);
     });
-    if (rest) await db.transaction((tx) => finishSlice(tx, ledger, cut, rest));
+    if (rest) await db.transaction((tx) => finishSection(tx, ledger, cut, rest));
     return rest && cut;
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
@@ -106,10 +106,10 @@ export interface Cut {
 }
 
 /** Null unless the cut is still of use. */
-export async function openCut(db: Queryable, warehouse: Warehouse, id: SliceId): Promise<Cut | null> {
+export async function openCut(db: Queryable, warehouse: Warehouse, id: SectionId): Promise<Cut | null> {
   const { ledger, model } = warehouse;
   const [part] = await findFiles(db, ledger, sql`part_id = ${id.part} and state = 'pending'`);
-  const basis = await readSliceRow<Basis>(db, ledger, { ...id, number: CUTTING }, 'given');
+  const basis = await readSectionRow<Basis>(db, ledger, { ...id, number: CUTTING }, 'given');
   if (!part || basis?.model !== digestOf(warehouse)) return null;
   return { part, staged: stagedIn(warehouse, named(model.feeds, part.feed), id.table), revision: basis.revision };
 }

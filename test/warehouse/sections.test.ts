@@ -8,10 +8,10 @@ import { findFiles } from '../../lib/ledger/part.ts';
 import { openMigrated } from '../../lib/migrate/migrate.ts';
 import { erase } from '../../lib/run/erase.ts';
 import { inFolder } from '../../lib/run/local/places.ts';
-import { IN_FOLDER, stageInSlices } from '../../lib/run/local/stage-in-slices.ts';
-import { cutFile, mayBeCut } from '../../lib/staging/slices/cut-file.ts';
-import { joinSlices } from '../../lib/staging/slices/join-slices.ts';
-import { stageSlice } from '../../lib/staging/slices/stage-slice.ts';
+import { IN_FOLDER, stageInSections } from '../../lib/run/local/stage-in-sections.ts';
+import { cutFile, mayBeCut } from '../../lib/staging/sections/cut-file.ts';
+import { joinSections } from '../../lib/staging/sections/join-sections.ts';
+import { stageSection } from '../../lib/staging/sections/stage-section.ts';
 import { stageParts } from '../../lib/staging/stage.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { ref, runCli, TestWarehouse } from '../support/warehouse.ts';
@@ -94,7 +94,7 @@ const files = fc.record({
   separator: fc.constantFrom(',', ';', '\t'),
   lineEnd: fc.constantFrom('\n', '\r\n', '\r', '\r\r\n'),
   encoding: fc.constantFrom('utf-8', 'marked utf-8', 'latin1', 'utf-16le', 'utf-16be'),
-  sliceBytes: fc.integer({ min: 100, max: 700 }),
+  sectionBytes: fc.integer({ min: 100, max: 700 }),
 });
 
 function bytesOf({ rows, top, end, amounts, separator, lineEnd, encoding }) {
@@ -128,7 +128,7 @@ function bytesOf({ rows, top, end, amounts, separator, lineEnd, encoding }) {
 
 const PLAIN = `${HEADER.join()}\n${Array.from({ length: 40 }, (_, i) => `n,${i + 1},S${i % 3},2024-03-01,${i}.25\n`).join('')}`;
 
-onEachDatabase('a file in slices', (target) => {
+onEachDatabase('a file in sections', (target) => {
   async function setUp(feed?) {
     const w = new TestWarehouse(target, model(feed));
     w.put('colours/all.csv', 'code,colour\nS1,red\nS2,blue');
@@ -141,12 +141,14 @@ onEachDatabase('a file in slices', (target) => {
       return (await findFiles(w.db, warehouse.ledger, sql`path = ${path}`)).at(-1);
     }
     async function cut(part) {
-      const slices = [];
-      const id = await cutFile(warehouse, part, { ...IN_FOLDER, sliceBytes: 300 }, (slice) => slices.push(slice));
-      return { id, slices };
+      const sections = [];
+      const id = await cutFile(warehouse, part, { ...IN_FOLDER, sectionBytes: 300 }, (section) =>
+        sections.push(section),
+      );
+      return { id, sections };
     }
     async function expectTidy() {
-      expect(await w.rows('select slice_no from $_etl.slices')).toEqual([]);
+      expect(await w.rows('select section_no from $_etl.sections')).toEqual([]);
       expect([...(await tablesIn(w.db, `${w.name}_etl`))].filter((name) => name.startsWith('stage_'))).toEqual([]);
     }
     return { w, warehouse, deliver, cut, expectTidy };
@@ -173,7 +175,7 @@ onEachDatabase('a file in slices', (target) => {
     return found;
   }
 
-  it('is staged exactly as in one piece, though its slices come twice', async () => {
+  it('is staged exactly as in one piece, though its sections come twice', async () => {
     const { w, warehouse, deliver } = await setUp();
     const { STARLOAD_TEST_SEED: seed = 17, STARLOAD_TEST_RUNS: runs = RUNS[target.kind] } = process.env;
     let [delivered, joined] = [0, 0];
@@ -183,15 +185,16 @@ onEachDatabase('a file in slices', (target) => {
       const whole = await takeStaged(w, part);
 
       let rowsRead = 0;
-      const options = { ...IN_FOLDER, sliceBytes: file.sliceBytes, onRows: (count) => (rowsRead += count) };
-      const twice = (slice) => Promise.all([1, 2].map(() => stageSlice(warehouse, slice, options)));
-      await stageInSlices(warehouse, part, options, [twice]);
-      const sliced = await takeStaged(w, part);
+      const options = { ...IN_FOLDER, sectionBytes: file.sectionBytes, onRows: (count) => (rowsRead += count) };
+      const twice = (section) => Promise.all([1, 2].map(() => stageSection(warehouse, section, options)));
+      await stageInSections(warehouse, part, options, [twice]);
+      const inSections = await takeStaged(w, part);
       const [, second] = file.amounts;
       const isMixed = second !== '#.#' && second !== file.amounts[0];
       // Of a fault in the table and one in a column, either may be named.
-      if (isMixed && whole.part.state === 'held' && whole.part.rows_read === 0) whole.part.reason = sliced.part.reason;
-      expect(sliced).toEqual(whole);
+      if (isMixed && whole.part.state === 'held' && whole.part.rows_read === 0)
+        whole.part.reason = inSections.part.reason;
+      expect(inSections).toEqual(whole);
       if (isMixed || whole.part.state !== 'staged') return;
       expect(rowsRead).toBe(whole.part.rows_read);
       joined++;
@@ -200,31 +203,31 @@ onEachDatabase('a file in slices', (target) => {
     expect(joined).toBeGreaterThan(Number(runs) / 4);
   }, 600_000);
 
-  it('appears only once all its slices are staged, in any order, and the cut that lost is dropped', async () => {
+  it('appears only once all its sections are staged, in any order, and the cut that lost is dropped', async () => {
     const { w, warehouse, deliver, cut, expectTidy } = await setUp();
     const part = await deliver('orders/a.csv', PLAIN);
-    const [lost, { id, slices }] = [await cut(part), await cut(part)];
-    await stageSlice(warehouse, lost.slices[0], IN_FOLDER);
-    expect(slices.length).toBeGreaterThan(2);
-    for (const slice of slices.toReversed()) {
-      expect(await joinSlices(warehouse, id, IN_FOLDER)).toEqual({ parts: [] });
-      await stageSlice(warehouse, slice, IN_FOLDER);
+    const [lost, { id, sections }] = [await cut(part), await cut(part)];
+    await stageSection(warehouse, lost.sections[0], IN_FOLDER);
+    expect(sections.length).toBeGreaterThan(2);
+    for (const section of sections.toReversed()) {
+      expect(await joinSections(warehouse, id, IN_FOLDER)).toEqual({ parts: [] });
+      await stageSection(warehouse, section, IN_FOLDER);
     }
-    expect((await joinSlices(warehouse, id, IN_FOLDER)).parts).toMatchObject([{ state: 'staged', rows_read: 40 }]);
-    expect(await joinSlices(warehouse, id, IN_FOLDER)).toEqual({ parts: [] });
-    await stageSlice(warehouse, slices[0], IN_FOLDER);
+    expect((await joinSections(warehouse, id, IN_FOLDER)).parts).toMatchObject([{ state: 'staged', rows_read: 40 }]);
+    expect(await joinSections(warehouse, id, IN_FOLDER)).toEqual({ parts: [] });
+    await stageSection(warehouse, sections[0], IN_FOLDER);
     await w.load();
     await w.expect('select count(*) as n, sum(amount) as amount from $.fact_orders', '37 | 726.25');
     await expectTidy();
   });
 
-  it('loads nothing of a version that is replaced between its slices', async () => {
+  it('loads nothing of a version that is replaced between its sections', async () => {
     const { w, warehouse, deliver, cut, expectTidy } = await setUp();
-    const { id, slices } = await cut(await deliver('orders/a.csv', PLAIN));
-    await stageSlice(warehouse, slices[0], IN_FOLDER);
+    const { id, sections } = await cut(await deliver('orders/a.csv', PLAIN));
+    await stageSection(warehouse, sections[0], IN_FOLDER);
     w.put('orders/a.csv', readFileSync(join(w.inbox, 'orders/a.csv'), 'utf8').replaceAll('.25', '.75'));
-    for (const slice of slices) await stageSlice(warehouse, slice, IN_FOLDER);
-    expect((await joinSlices(warehouse, id, IN_FOLDER)).doubt).toMatch(/changed/);
+    for (const section of sections) await stageSection(warehouse, section, IN_FOLDER);
+    expect((await joinSections(warehouse, id, IN_FOLDER)).doubt).toMatch(/changed/);
     await w.load();
     await w.expect('select count(*) as n, sum(amount) as amount from $.fact_orders', '37 | 744.75');
     await expectTidy();
@@ -235,25 +238,25 @@ onEachDatabase('a file in slices', (target) => {
   it('rejects decimal commas that come long after its decimal points', async () => {
     const { warehouse, deliver } = await setUp();
     const part = await deliver('orders/a.csv', PLAIN.replace(/,(3\d)\.25/g, ',"$1,25"'));
-    await stageInSlices(warehouse, part, { ...IN_FOLDER, sliceBytes: 1 }, []);
+    await stageInSections(warehouse, part, { ...IN_FOLDER, sectionBytes: 1 }, []);
     const staged = await findFiles(warehouse.db, warehouse.ledger, sql`part_id = ${part.part_id}`);
     expect(staged).toMatchObject([{ rows_read: 40, rows_rejected: 10 }]);
   });
 
   it('is not carried on under another model', async () => {
     const { w, warehouse, deliver, cut } = await setUp();
-    const { id, slices } = await cut(await deliver('orders/a.csv', PLAIN));
-    for (const slice of slices) await stageSlice(warehouse, slice, IN_FOLDER);
+    const { id, sections } = await cut(await deliver('orders/a.csv', PLAIN));
+    for (const section of sections) await stageSection(warehouse, section, IN_FOLDER);
     w.setModel(model({ where: (row) => row.id > 5 }));
-    expect(await joinSlices(await openMigrated(w.db, w.model), id, IN_FOLDER)).toEqual({ parts: [] });
+    expect(await joinSections(await openMigrated(w.db, w.model), id, IN_FOLDER)).toEqual({ parts: [] });
   });
 
   it('leaves no value of an erased member in a cut that was abandoned', async () => {
     const { w, warehouse, deliver, cut, expectTidy } = await setUp();
     w.put('orders/a.csv', PLAIN);
     await w.load();
-    const { slices } = await cut(await deliver('orders/b.csv', PLAIN));
-    await stageSlice(warehouse, slices[0], IN_FOLDER);
+    const { sections } = await cut(await deliver('orders/b.csv', PLAIN));
+    await stageSection(warehouse, sections[0], IN_FOLDER);
     await w.db.transaction((tx) => erase({ ...warehouse, tx }, { dimension: 'paper', keys: [1] }));
     await expectTidy();
   });

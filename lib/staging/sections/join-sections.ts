@@ -1,31 +1,31 @@
 // The last step for a large file: from here on, it is staged as if it had been read in one piece.
 import { Readable } from 'node:stream';
 import type { Part } from '../../ledger/part.ts';
-import { findSlices, forgetCut, readSliceRow, type SliceId } from '../../ledger/slices.ts';
+import { findSections, forgetCut, readSectionRow, type SectionId } from '../../ledger/sections.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
 import type { RecordBatch } from '../../sources/records.ts';
 import { beginStaging, copyRows, finishStaging, type StageOptions } from '../stage.ts';
 import { openCut } from './cut-file.ts';
 import { JoinedReader } from './joined-reader.ts';
-import type { Findings } from './stage-slice.ts';
+import type { Findings } from './stage-section.ts';
 
 export interface Joining {
   /** The part, if this call settled or staged it. */
   readonly parts: readonly Part[];
-  /** Why the slices can't stand for the file, which has to be read in one piece. */
+  /** Why the sections can't stand for the file, which has to be read in one piece. */
   readonly doubt?: string;
 }
 
-/** Does nothing unless the cut is of use and all its slices are staged. */
-export function joinSlices(warehouse: Warehouse, id: SliceId, options: StageOptions): Promise<Joining> {
+/** Does nothing unless the cut is of use and all its sections are staged. */
+export function joinSections(warehouse: Warehouse, id: SectionId, options: StageOptions): Promise<Joining> {
   const { db, ledger } = warehouse;
   return db.transaction(async (tx) => {
     await tx.lock(id.table);
     const cut = await openCut(tx, warehouse, id);
-    const steps = (await findSlices(tx, ledger, id.part)).filter(({ table }) => table === id.table);
+    const steps = (await findSections(tx, ledger, id.part)).filter(({ table }) => table === id.table);
     if (!cut || steps.some(({ isDone }) => !isDone)) return { parts: [] };
 
-    const rest = (await readSliceRow<RecordBatch>(tx, ledger, steps[0]!, 'findings'))!;
+    const rest = (await readSectionRow<RecordBatch>(tx, ledger, steps[0]!, 'findings'))!;
     const open = (): AsyncIterable<RecordBatch> => Readable.from([rest]);
     const staging = await beginStaging(tx, warehouse, cut.staged, [cut.part], { ...options, open }, JoinedReader);
     const { reader, lookups } = staging.inputs[0]!;
@@ -33,8 +33,8 @@ export function joinSlices(warehouse: Warehouse, id: SliceId, options: StageOpti
     const uses = lookups.usesOf(cut.part);
     const habits = new Map<string, string>();
     // One at a time, since each may have megabytes of rejects.
-    for (const slice of steps.slice(1)) {
-      const findings = (await readSliceRow<Findings>(tx, ledger, slice, 'findings'))!;
+    for (const section of steps.slice(1)) {
+      const findings = (await readSectionRow<Findings>(tx, ledger, section, 'findings'))!;
       if (findings.failure) return { parts: [], doubt: findings.failure };
       for (const [topic, habit] of findings.habits) {
         if ((habits.get(topic) ?? habit) !== habit) return { parts: [], doubt: `Its rows differ in the ${topic}.` };

@@ -1,5 +1,5 @@
-// A large delimited file as slices that can be read apart. Which rows are data depends on all the rows around them, as
-// with a total. So one pass over the whole file judges them in the usual way, and a slice carries its verdicts.
+// A large delimited file as sections that can be read apart. Which rows are data depends on all the rows around them, as
+// with a total. So one pass over the whole file judges them in the usual way, and a section carries its verdicts.
 import { crc32 } from 'node:zlib';
 import { InputError } from '../../../errors.ts';
 import { countPassedOver, type Grid, type RecordBatch, type SourceRecord } from '../../records.ts';
@@ -7,25 +7,25 @@ import { Cutter, lineFeedIn, type Stretch } from './cutter.ts';
 import { decode } from './decode.ts';
 import { parseRows, withLineFeeds } from './parse-rows.ts';
 
-export interface Slice extends Stretch {
+export interface Section extends Stretch {
   readonly grid: Grid;
   /** The rows that are records, in order. */
   readonly runs: [first: number, last: number, fault?: string][];
 }
 
-/** Gives each slice that has records to `take`. Returns the rest of what the file says, or null if it is not delimited. */
-export async function cutIntoSlices(
+/** Gives each section that has records to `take`. Returns the rest of what the file says, or null if it is not delimited. */
+export async function cutIntoSections(
   open: (cutter: Cutter) => AsyncIterable<RecordBatch>,
   bytes: number,
-  take: (slice: Slice) => Promise<void>,
+  take: (section: Section) => Promise<void>,
 ): Promise<RecordBatch | null> {
   const cutter = new Cutter(bytes);
   const { stretches } = cutter;
   const passedOver: Record<string, number> = {};
   let grid: Grid | undefined;
-  let runs: Slice['runs'] = [];
+  let runs: Section['runs'] = [];
   let next = 0;
-  async function finishSlice(): Promise<void> {
+  async function finishSection(): Promise<void> {
     if (runs.length > 0) await take({ ...stretches[next]!, grid: grid!, runs });
     runs = [];
     next++;
@@ -35,22 +35,22 @@ export async function cutIntoSlices(
     if (grid.format !== 'delimited') return null;
     countPassedOver(passedOver, batch);
     for (const { row, fault } of batch.records) {
-      while (next < stretches.length && row > stretches[next]!.lastRow) await finishSlice();
+      while (next < stretches.length && row > stretches[next]!.lastRow) await finishSection();
       const run = runs.at(-1);
       if (run && run[1] === row - 1 && run[2] === fault) run[1] = row;
       else runs.push(fault === undefined ? [row, row] : [row, row, fault]);
     }
   }
-  await finishSlice();
+  await finishSection();
   return { grid: grid!, records: [], passedOver };
 }
 
 /** Throws an InputError, perhaps after some batches, unless `bytes` are those that were cut. */
-export async function* readSlice(slice: Slice, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<RecordBatch> {
-  const { grid, runs, encoding } = slice;
+export async function* readSection(section: Section, bytes: AsyncIterable<Uint8Array>): AsyncGenerator<RecordBatch> {
+  const { grid, runs, encoding } = section;
   // With an empty line in front, no character is taken for a byte order mark.
-  const lead = slice.start > 0 ? [lineFeedIn(encoding)] : [];
-  const offset = slice.rowsBefore - lead.length;
+  const lead = section.start > 0 ? [lineFeedIn(encoding)] : [];
+  const offset = section.rowsBefore - lead.length;
   let [checksum, next] = [0, 0];
   async function* chunks(): AsyncGenerator<Buffer> {
     yield* lead;
@@ -70,5 +70,5 @@ export async function* readSlice(slice: Slice, bytes: AsyncIterable<Uint8Array>)
     }
     if (records.length > 0) yield { grid, records };
   }
-  if (checksum !== slice.checksum || next < runs.length) throw new InputError('It changed while it was being read.');
+  if (checksum !== section.checksum || next < runs.length) throw new InputError('It changed while it was being read.');
 }
