@@ -29,7 +29,7 @@ function isIssued({ digits, filled }: ColumnSurvey): boolean {
   return isSerial || digits.width >= LONG_CODE || (least >= 1000 && most - least < Math.max(least / 20, 2 * filled));
 }
 
-function isNamedCode({ header, seen: { digits } }: Surveyed): boolean {
+export function isNamedCode({ header, seen: { digits } }: Surveyed): boolean {
   return namesIdentifier(header) && !isVague(header) && digits.isBare && (digits.width > 0 || !digits.hasCents);
 }
 

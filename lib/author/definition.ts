@@ -76,7 +76,7 @@ function factSettings({ draft, asOf, references, moved, unsure }: FactDraft, sta
   const others = [...draft.columns.keys()].filter((i) => !elsewhere.has(i));
   const reupload =
     "A loaded file that changes is held. Write 'replace' if that is a correction, or 'append' if it is more data.";
-  const kept = `${namesOf(draft, unsure).join(', ')}: kept here too, since so few rows may follow their code by chance.`;
+  const kept = `${namesOf(draft, unsure).join(', ')}: kept here too, since a later row of the same code may differ.`;
   const list = star.dimensions.find((each) => each.draft === draft && each.isWholeFeed && !draft.primaryKey);
   const why =
     list && `Keeps the rows that ${list.name} overwrites. If they only describe it, as prices do, remove this.`;

@@ -16,6 +16,8 @@ export interface DraftColumn {
   readonly header: string;
   readonly optional?: boolean;
   role: Role;
+  /** It holds numbers, and no header says that they are codes. Whatever its role, a fact has to keep them. */
+  mayBeAmount?: boolean;
   type: ColumnType;
   /** The type it takes if it has to match a key that is text. */
   asText: ColumnType;

@@ -12,7 +12,7 @@ const CHANCE = 0.001;
 export interface FlatDimension {
   readonly key: number;
   readonly attributes: readonly number[];
-  /** The attributes that the code may determine only by chance. The fact keeps them too. */
+  /** The attributes that the code may determine only by chance, or that may be amounts. The fact keeps them too. */
   readonly unsure: readonly number[];
 }
 
@@ -56,7 +56,8 @@ export function flatDimensions(draft: TriedDraft, linked: readonly number[]): Fl
     const subject = subjectOf(columns[key]!.name);
     return attributes.map((attribute) => {
       const isNamedAfter = subject !== '' && `_${columns[attribute]!.name}_`.includes(`_${subject}_`);
-      return { key, attribute, isNamedAfter, isSure: isNamedAfter || isNoAccident(attribute, repeats) };
+      const isSure = !columns[attribute]!.mayBeAmount && (isNamedAfter || isNoAccident(attribute, repeats));
+      return { key, attribute, isNamedAfter, isSure };
     });
   }
 

@@ -74,7 +74,9 @@ class StarBuilder implements Star {
 
   #isFact(draft: TriedDraft): boolean {
     const list = this.#listOf(draft);
-    if (!list || (!draft.primaryKey && hasAmounts(draft, list.key))) return true;
+    if (!list) return true;
+    const mayHaveAmounts = draft.columns.some(({ mayBeAmount }, i) => mayBeAmount && i !== list.key);
+    if (!draft.primaryKey && (mayHaveAmounts || hasAmounts(draft, list.key))) return true;
     // Orders are a dimension of their lines, and events of their own.
     return hasDates(draft) && !isList(draft, list) && this.#links.some(({ from }) => from === draft);
   }

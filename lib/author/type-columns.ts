@@ -3,7 +3,7 @@ import { UsageError } from '../errors.ts';
 import { type ColumnType, typeName } from '../model/column-type.ts';
 import { chooseType, kindOf, textType } from '../inspect/profile/choose-type.ts';
 import { ColumnSurvey, type Example, type Kind, survey, UTC_OFFSET } from '../inspect/profile/survey.ts';
-import { amountType, type Role, rolesOf } from './column-roles.ts';
+import { amountType, isNamedCode, type Role, rolesOf } from './column-roles.ts';
 import { type Draft, type DraftColumn, feedOf, reasonToHold } from './draft.ts';
 import { Names } from './names.ts';
 import { Code } from './source-text.ts';
@@ -49,6 +49,7 @@ async function surveyWithoutTotals(draft: Draft, locale: string | null): Promise
 interface Reading {
   readonly seen: ColumnSurvey;
   readonly role: Role;
+  readonly mayBeAmount: boolean;
   readonly kind: Kind | null;
   /** A cell that the locale, or the lack of one, leaves in doubt. */
   readonly doubt: Example | undefined;
@@ -61,7 +62,8 @@ function readingsOf({ columns }: Draft, surveys: readonly ColumnSurvey[]): Readi
     const { unpivoted, format } = columns[i]!;
     const role = unpivoted ? columns[i]!.role : roles[i]!;
     const kind = format || (role === 'code' && !seen.digits.isSmallAndWhole) ? null : fitting;
-    return { seen, role, kind, doubt: kind ? seen.evidence[kind].doubt : undefined };
+    const mayBeAmount = fitting === 'number' && !isNamedCode(surveyed[i]!);
+    return { seen, role, mayBeAmount, kind, doubt: kind ? seen.evidence[kind].doubt : undefined };
   });
 }
 
@@ -127,6 +129,7 @@ export async function typeColumns(draft: Draft, locale: string | null): Promise<
     if (column.unpivoted === 'header') continue;
     const kind = reading.doubt ? null : reading.kind;
     column.role = reading.role;
+    column.mayBeAmount = reading.mayBeAmount;
     column.type = typeOf(reading, column.header, kind);
     column.asText = textType(seen.longest);
     column.empties = kind ? [...seen.placeholders] : [];

@@ -71,6 +71,22 @@ withFirstModels("a first model takes next month's file", (load) => {
     await warehouse.expect('select sum(invoice) from $.fact_rows', '505.5');
   });
 
+  test.each([
+    ['years', 'Staff No,Name,Invoice Fee', 'E1,Ann,1950\nE2,Bob,2010', 'E1,Ann,1990', 'invoice_fee', '5950'],
+    ['issued numbers', 'Client ID,Name,Invoice', 'C1,Ann,1200\nC2,Bob,1215', 'C1,Ann,40', 'invoice', '2455'],
+    [
+      'codes that follow from another',
+      'Date,Staff No,Staff Pay,Bonus',
+      '2024-01-15,E1,3010,5\n2024-01-15,E2,3055,70\n2024-01-31,E1,3010,8\n2024-01-31,E2,3055,0',
+      '2024-02-15,E1,4000,1',
+      'staff_pay',
+      '16130',
+    ],
+  ])('of amounts that look like %s', async (_, header, first, second, column, total) => {
+    const warehouse = await twoMonths(header, first, second);
+    await warehouse.expect(`select sum(cast(${column} as int)) as total from $.fact_rows`, total);
+  });
+
   test('of rates with more places, and of counts with fractions', async () => {
     const warehouse = await twoMonths('Currency,Kurs,Units', 'USD,1.08,3\nJPY,161.2,4', 'IDR,0.0000581234567,2.5');
     await warehouse.expect('select kurs, units from $.fact_rows', '1.08 | 3\n161.2 | 4\n0.0000581234567 | 2.5');
