@@ -121,6 +121,22 @@ describe('totals', () => {
     },
   );
 
+  test('are known by the formulas of months that are not loaded, where the year only adds those up', async () => {
+    const line = (row, name, jan, feb, year) => [name, jan, feb, sum(`SUM(B${row}:C${row})`, year)];
+    const Data = [
+      ['customer', 'jan', 'feb', 'amount'],
+      line(2, 'Sales', 500, 500, 1000),
+      line(3, 'Costs', 200, 200, 400),
+      line(4, 'Gross profit', sum('B2-B3', 300), sum('C2-C3', 300), 600),
+      line(5, 'Rent', sum('B3*0.1', 20), 50, 70),
+    ];
+    expect(await read(await workbook({ Data }), PAIRS)).toEqual({
+      rows: ['Sales|1000', 'Costs|400', 'Rent|70'],
+      faults: {},
+      passedOver: { total: 1 },
+    });
+  });
+
   test('are found at the end of many batches', async () => {
     const lines = Array.from({ length: 5000 }, (_, i) => `C${i},2024-03-01,0.1`);
     const { rows, passedOver } = await read(['customer,sold,amount', ...lines, 'Total,,500'].join('\n'), SALES);

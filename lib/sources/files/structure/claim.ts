@@ -55,8 +55,7 @@ export const fitOf = (claim: Claim, runs: Run[]): number => Math.max(FIT.none, .
 /** Why a total is wrong, by the run that comes nearest. */
 export function shortfall(total: Claim, runs: Run[]): string {
   const { row, figures } = total;
-  const off = ({ sums }: Run): number =>
-    Math.hypot(...figures.map(({ column, amount }) => sums[column.index]! - amount));
+  const off = ({ sums }: Run): number => Math.hypot(...figures.map((it) => sums[it.column.index]! - it.amount));
   const run = runs.reduce((a, b) => (off(b) < off(a) ? b : a));
   const wrong = figures.find((figure) => !isSum(total, figure, run) && !isOtherFigure(total, figure, run));
   const { at, index } = (wrong ?? figures[0]!).column;

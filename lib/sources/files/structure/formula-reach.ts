@@ -46,19 +46,19 @@ export function reachOf(row: RawRow | undefined, at: number, { area, sheet }: Ta
   return { pattern, rows, combines, scales, inOwnColumn: ownColumn.size > 0 };
 }
 
-/** What the formulas of a row's loaded amounts make of it. Those of a series, such as a forecast, don't count. */
+/** What a row's formulas make of it. A series doesn't count, and unloaded cells do only if no loaded amount is typed. */
 export function formulaOver(seen: Omit<Evidence, 'formula'>, shape: TableShape): Evidence['formula'] {
   const { row, previous, next, lacks, dated, lastTotal } = seen;
   const amounts = seen.figures.filter(({ column }) => shape.loaded.has(column.at));
+  const isDerived = amounts.length > 0 && amounts.every(({ column }) => row.formulas?.[column.at]);
   const isTyped = amounts.some(({ column: { at, last }, amount }) => !row.formulas?.[at] && amount && amount !== last);
   const odd = [...shape.steps.keys()].flatMap((at) => {
-    const reach = shape.loaded.has(at) && reachOf(row, at, shape);
-    if (!reach || (isTyped && !reach.inOwnColumn)) return [];
+    const reach = reachOf(row, at, shape);
+    if (!reach || !(shape.loaded.has(at) ? !isTyped || reach.inOwnColumn : isDerived && reach.combines)) return [];
     const { pattern, rows, scales, combines } = reach;
     // A series moves along with its rows, where a summary goes over the same rows again.
-    const movesAlike = (other: Reach | null): boolean =>
-      other?.pattern === pattern && (!combines || other.rows.join() !== rows.join());
-    const isAlike = movesAlike(reachOf(previous, at, shape)) || movesAlike(reachOf(next, at, shape));
+    const beside = [previous, next].map((other) => reachOf(other, at, shape));
+    const isAlike = beside.some((it) => it?.pattern === pattern && (!combines || it.rows.join() !== rows.join()));
     const follows = rows.includes(previous?.row ?? 0) || rows.includes(next?.row ?? 0);
     const isSeries = pattern === 'step' ? isAlike || follows : isAlike && (follows || scales);
     const takesTotal = !combines && rows[0] === lastTotal;

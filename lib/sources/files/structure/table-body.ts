@@ -105,8 +105,7 @@ export class TableBody {
       // No total or note fills four of the usual columns with anything but amounts.
       if (++filled === 4) return true;
     }
-    return (
-      !isYoung && filled === this.#details.length && (filled > 1 || !this.#shape.usual.some((at) => isBlank(cells[at])))
-    );
+    if (isYoung || filled < this.#details.length) return false;
+    return filled > 1 || !this.#shape.usual.some((at) => isBlank(cells[at]));
   }
 }

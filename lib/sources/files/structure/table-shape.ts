@@ -98,8 +98,7 @@ export class TableShape {
     // A translated column's type is that of its results, and says nothing about its cells.
     const type = column && !recodes(column) && column.type.kind !== 'text' ? column.type : null;
     const cells = this.sample.map((row) => row.cells[at]).filter((cell) => !isBlank(cell));
-    const mostly = (test: typeof isValue): boolean =>
-      test(cells[0]) && cells.filter(test).length * 3 >= cells.length * 2;
+    const mostly = (is: typeof isValue): boolean => is(cells[0]) && cells.filter(is).length * 3 >= cells.length * 2;
     if (column ? type && type.kind !== 'boolean' && !(column.translate && isNumeric(type)) : mostly(isValue))
       this.wordless.add(at);
     if (!(type ? isNumeric(type) : mostly(isNumber)) || hints?.identifiers.has(column?.name ?? '')) return;

@@ -2,6 +2,7 @@
 import { FIT } from './claim.ts';
 import type { Evidence } from './evidence.ts';
 import { quoted } from './header-problems.ts';
+import { isFiller, totalLabel } from './labels.ts';
 import type { TableShape } from './table-shape.ts';
 
 export type PassedOver = 'title' | 'empty' | 'total' | 'note' | 'heading' | 'skipped' | 'repeated header';
@@ -11,7 +12,7 @@ export type Verdict = 'data' | PassedOver | { readonly doubt: string };
 
 export const doubt = (what: string, why: string): Verdict => ({ doubt: `may be ${what}: ${why}` });
 
-export function judge(seen: Evidence, { isGrouped, hasFeed, steps }: TableShape): Verdict {
+export function judge(seen: Evidence, { isGrouped, hasFeed, steps, usual }: TableShape): Verdict {
   const { row, previous, next, apart, ends, isLast, formula, fit, label, words, isLone, isBare, isOdd } = seen;
   const { figures, filled, details, lacks, dated, misplaced, isRecord, lastTotal } = seen;
   const inReport = isGrouped || lastTotal > 0;
@@ -20,16 +21,18 @@ export function judge(seen: Evidence, { isGrouped, hasFeed, steps }: TableShape)
   const mayBeName = isLabelled && isComplete && label !== 'whole' && !inReport;
   const canCheck = hasFeed && !figures.some(({ column }) => column.isUnsure);
   const isSetOff = (lacks > 0 && apart) || (inReport && details === 1);
+  const isEmptier = apart || usual.some((at) => isFiller(row.cells[at]) && !isFiller(previous?.cells[at]));
   const isFooter = ends && (details === 0 ? apart || lacks > 1 : lacks > 0 && lastTotal === previous?.row);
   const neededFit = isBare || (isOdd && (ends || isLast)) ? FIT.repeats : isSetOff ? FIT.round : FIT.beyondChance;
+  const wholeFit = dated || totalLabel(row.cells[filled[0]!]) ? FIT.round : FIT.likely;
+  const labelledFit = inReport ? FIT.repeats : label === 'whole' ? wholeFit : FIT.beyondChance;
   const saysTotal = doubt('a total', `it says ${quoted(seen.name)}`);
   const hasLittle = doubt('a note or a heading', `it has little but ${quoted(seen.name)}`);
   const table: [boolean, Verdict][] = [
     [formula === 'computed' || (formula === 'unclear' && label !== null), 'total'],
     [formula === 'unclear', doubt('a total', 'it is a formula over other rows')],
     // A label says only that the row must add up, and "Total Wine" may be a name like any other.
-    [isLabelled && isRecord && inReport && fit > FIT.none, saysTotal],
-    [isLabelled && isRecord, fit >= (label === 'whole' ? FIT.likely : FIT.beyondChance) ? saysTotal : 'data'],
+    [isLabelled && isRecord, fit >= labelledFit ? saysTotal : 'data'],
     [mayBeName && details > 0, fit > FIT.none ? saysTotal : 'data'],
     [mayBeName && fit < FIT.likely && (fit > FIT.none || !canCheck), saysTotal],
     [isLabelled && fit > FIT.none, 'total'],
@@ -38,7 +41,7 @@ export function judge(seen: Evidence, { isGrouped, hasFeed, steps }: TableShape)
     [label !== null && misplaced, 'total'],
     [label === 'whole' && details === 0 && (steps.size > 0 || filled.length > 1), saysTotal],
     // Without a label, the more a row looks like data, the better it has to add up.
-    [details === 0 && ends && fit >= FIT.likely, 'total'],
+    [details === 0 && ends && isEmptier && fit >= FIT.likely, 'total'],
     [fit >= neededFit, doubt('a total', 'it adds up other rows')],
     [isFooter && !isRecord && figures.length > 0, doubt('a total', 'it stands last, and is not complete')],
     // Without amounts, the risk lies the other way: a real row that has only its first cell.
