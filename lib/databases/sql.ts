@@ -74,6 +74,12 @@ export const selectList = (dialect: Dialect, values: Readonly<Record<string, str
     .map(([name, value]) => `${value} as ${dialect.quote(name)}`)
     .join(', ');
 
+/** A column of an alias, in a form on which no collation has a say. */
+export function exactOf(dialect: Dialect, alias: string, { name, type }: Pick<TableColumn, 'name' | 'type'>): string {
+  const column = `${alias}.${dialect.quote(name)}`;
+  return type.kind === 'text' ? dialect.binary(column) : column;
+}
+
 /** NULL, with the type and collation of a column. */
 export function nullOf(dialect: Dialect, { type, binary }: Pick<TableColumn, 'type' | 'binary'>): string {
   return binary && type.kind === 'text' ? dialect.binary(dialect.cast('null', type)) : dialect.cast('null', type);

@@ -43,6 +43,8 @@ export interface StagedSource {
 
 /** Statistics are refreshed after a change of at least this many rows. */
 export const ANALYZE_ROWS = 1000;
+/** The same for the tables that hold a fact's rows, which are larger. */
+export const ANALYZE_FACTS = 10_000;
 
 /** The parts that a target has yet to be delivered. Those that could mean nothing to it are not logged. */
 export async function unlogged(batch: Batch, target: Target): Promise<Part[]> {

@@ -6,7 +6,7 @@ import { buildForeignKeys } from '../migrate/foreign-keys.ts';
 import type { FactLayout } from '../schema/layout.ts';
 import { factTable, type StarIndex, type StarTable } from '../schema/star-tables.ts';
 import { tablesOf } from '../schema/target-tables.ts';
-import type { Batch } from './batch.ts';
+import { ANALYZE_FACTS, type Batch } from './batch.ts';
 import { factClaims, indexClaims } from './claims.ts';
 import type { Tables } from './deliveries/log.ts';
 import { isLarge } from './facts/finding-indexes.ts';
@@ -15,7 +15,6 @@ import type { Step } from './steps.ts';
 
 /** Past this many rows an index is not put off any longer, so that building it still fits in one step. */
 const MOST_UNINDEXED_ROWS = 20_000_000;
-const MANY_FACTS = 10_000;
 
 /** The steps that follow the arrival of these parts. After a fact's first load there is seldom more than one. */
 export async function indexSteps(tables: Tables, fact: FactLayout, parts: readonly Part[]): Promise<Step[]> {
@@ -24,7 +23,7 @@ export async function indexSteps(tables: Tables, fact: FactLayout, parts: readon
   const [own, ...others] = await missingIndexes(tx, ledger, tablesOf(layout, fact));
   const step = { phase: 'facts', target: fact.name, parts: [], claims: indexClaims(tx.dialect, fact) } as const;
   const steps: Step[] = [];
-  if (rowsOf(parts) >= MANY_FACTS)
+  if (rowsOf(parts) >= ANALYZE_FACTS)
     steps.push({
       ...step,
       name: 'statistics',

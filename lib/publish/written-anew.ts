@@ -1,11 +1,12 @@
 // A dimension without `effective` takes a file that was written anew as news, even with the rows that it had before.
-import { anyRow, sql } from '../databases/sql.ts';
+import { anyRow, exactOf, sql } from '../databases/sql.ts';
 import { type FilePart, findParts } from '../ledger/part.ts';
 import { moment } from '../schema/as-of.ts';
 import { MATCH, SINCE, VALID_TO } from '../schema/columns.ts';
+import { listsNone } from '../schema/fixed-values.ts';
 import { clockedDimensions, type DimensionLayout, inUse, targetsOf } from '../schema/layout.ts';
 import { membersOf } from '../schema/members.ts';
-import { NOTHING_KNOWN, unknownList } from '../schema/star-tables.ts';
+import { NOTHING_KNOWN } from '../schema/star-tables.ts';
 import type { Batch } from './batch.ts';
 import { notErased } from './dimensions/arrive.ts';
 import { arrivingRows } from './dimensions/arriving-rows.ts';
@@ -45,12 +46,11 @@ async function wouldChange(batch: Batch, dimension: DimensionLayout, part: FileP
   if (!rows) return false;
   const at = moment(dialect, part.delivered_at);
   const isKept = await notErased(batch, dimension);
-  const isKnown = (name: string): string =>
-    `not ${dialect.contains(`coalesce(s._unknown, '')`, `'${unknownList([name])}'`)}`;
-  const changes = inUse(dimension.attributes).map(({ name, type }) => {
-    const [staged, shown] = [`s.${dialect.quote(name)}`, `v.${dialect.quote(name)}`];
-    return ` or ${isKnown(name)} and ${dialect.differs([[staged, type.kind === 'text' ? dialect.binary(shown) : shown]])}`;
-  });
+  const isKnown = (name: string): string => listsNone(dialect, 's', [name]);
+  const changes = inUse(dimension.attributes).map(
+    (each) =>
+      ` or ${isKnown(each.name)} and ${dialect.differs([[`s.${dialect.quote(each.name)}`, exactOf(dialect, 'v', each)]])}`,
+  );
   return anyRow(
     tx,
     `${rows} s left join ${membersOf(dialect, layout, dimension).table} v

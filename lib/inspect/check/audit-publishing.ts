@@ -12,10 +12,9 @@ import type { Target } from '../../schema/layout.ts';
 import { tableLabel } from '../../schema/mirror.ts';
 import { workingSchema } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
-import type { Finding, FindingKind } from './finding.ts';
+import { EXAMPLES, type Finding, type FindingKind } from './finding.ts';
 import { REPAIR } from './remedies.ts';
 
-const EXAMPLES = 5;
 /** A publisher that is alive begins its next step well within this. */
 const BETWEEN_STEPS_MS = 1000;
 

@@ -5,7 +5,7 @@ import { lockPublisher, type StoredWarehouse } from '../../ledger/warehouse.ts';
 import { counted } from '../../render/wording.ts';
 import { calendarTable } from '../../schema/calendar.ts';
 import { CALENDAR_KEY } from '../../schema/columns.ts';
-import { referencesOf, type Target } from '../../schema/layout.ts';
+import { referencesOf, type Target, targetsIn } from '../../schema/layout.ts';
 import { tableLabel } from '../../schema/mirror.ts';
 import { NOT_AVAILABLE_KEY, type StarTable, workingSchema } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
@@ -29,9 +29,7 @@ export async function auditWarehouse(stored: StoredWarehouse): Promise<Finding[]
     ...referencesOf(target).map((reference) => referencedTable(layout, reference)),
   ];
   // The user may drop the table of a target that the model no longer has.
-  const targets = [...layout.dimensions, ...layout.facts].filter(
-    (target) => !target.retired || exists(tablesOf(layout, target)[0]!),
-  );
+  const targets = targetsIn(layout).filter((target) => !target.retired || exists(tablesOf(layout, target)[0]!));
   const calendars = layout.calendar ? [calendarTable(layout)] : [];
   const missing = new Set([...calendars, ...targets.flatMap(needs)].filter((table) => !exists(table)).map(tableLabel));
   const message = "The table is gone, or this login can't see it. Grant access, or restore the database from a backup.";

@@ -2,7 +2,7 @@ import type { Queryable, ResultRow } from '../../databases/database.ts';
 import { bigCount } from '../../databases/sql.ts';
 import { REPAIR } from './remedies.ts';
 
-const EXAMPLES = 5;
+export const EXAMPLES = 5;
 
 export type FindingKind =
   | 'missing-table'

@@ -1,9 +1,9 @@
-// Tries what a load does, in transactions that are rolled back. No catalogue knows about every way of being refused.
+// Tries what a load does, in transactions that are rolled back. No catalog knows about every way of being refused.
 import { randomBytes } from 'node:crypto';
 import { type CatalogTable, isNumbered, readCatalog } from '../../databases/catalog.ts';
 import type { Database } from '../../databases/database.ts';
 import { rehearse } from '../../databases/rehearse.ts';
-import { columnList, createTable, INT, tablesIn } from '../../databases/sql.ts';
+import { columnList, createTable, hasSchema, INT, tablesIn } from '../../databases/sql.ts';
 import type { Table } from '../../databases/table.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import { DatabaseError, StarloadError } from '../../errors.ts';
@@ -11,7 +11,7 @@ import { LEDGER_TABLES, ledgerTable } from '../../ledger/ledger-tables.ts';
 import { lockPublisher } from '../../ledger/warehouse.ts';
 import type { Model } from '../../model/model.ts';
 import { calendarTable } from '../../schema/calendar.ts';
-import { inUse, type Layout, namesOf } from '../../schema/layout.ts';
+import { inUse, type Layout, namesOf, targetsIn } from '../../schema/layout.ts';
 import { tableLabel } from '../../schema/mirror.ts';
 import { workingSchema } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
@@ -60,9 +60,8 @@ async function firstRefusal(db: Database, name: string, trials: readonly Trial[]
 async function creating(db: Database, schema: string, name: string): Promise<Trial[]> {
   const { dialect } = db;
   const table: Table = { schema, name, columns: [{ name: 'n', type: INT }] };
-  const found = await db.query('select 1 as n from INFORMATION_SCHEMA.SCHEMATA where SCHEMA_NAME = $1', [schema]);
   return [
-    [`use or create the schema ${schema}`, found.length === 0 ? [dialect.createSchema(schema)] : []],
+    [`use or create the schema ${schema}`, (await hasSchema(db, schema)) ? [] : [dialect.createSchema(schema)]],
     [
       `create tables in ${schema}`,
       [createTable(dialect, table), dialect.createIndex(table, { name: `n_${name}`, columns: ['n'] })],
@@ -76,7 +75,7 @@ async function writing(db: Database, layout: Layout): Promise<Trial[]> {
   const tables = [
     ...LEDGER_TABLES.map((name) => ledgerTable(layout.name, name)),
     ...(layout.calendar ? [calendarTable(layout)] : []),
-    ...inUse([...layout.dimensions, ...layout.facts]).flatMap((target) => tablesOf(layout, target)),
+    ...inUse(targetsIn(layout)).flatMap((target) => tablesOf(layout, target)),
   ];
   return tables
     .filter(({ schema, name }) => (schema === layout.name ? shown : working).has(name))

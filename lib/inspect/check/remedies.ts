@@ -2,8 +2,8 @@
 import type { Queryable } from '../../databases/database.ts';
 import { raw } from '../../databases/sql.ts';
 import type { Ledger } from '../../ledger/ledger-tables.ts';
-import { findParts, type Part } from '../../ledger/part.ts';
-import { addTo } from '../../model/group-by.ts';
+import { findParts } from '../../ledger/part.ts';
+import { groupBy } from '../../model/group-by.ts';
 import { shellWord } from '../../render/wording.ts';
 
 export const REPAIR = 'starload check --repair';
@@ -14,9 +14,8 @@ export const statement = (sql: string): string => `starload query "${sql}"`;
 
 /** `parts` is a query for the ids of the inputs to read again. */
 export async function readAgain(db: Queryable, ledger: Ledger, parts: string): Promise<string[]> {
-  const groups = new Map<string, Part[]>();
-  for (const part of await findParts(db, ledger, raw(`part_id in (${parts})`)))
-    addTo(groups, `${part.feed}/${part.location}`, part);
+  const inputs = await findParts(db, ledger, raw(`part_id in (${parts})`));
+  const groups = groupBy(inputs, ({ feed, location }) => `${feed}/${location}`);
   return [...groups.values()].flatMap((group) => {
     const { kind, feed, location } = group[0]!;
     if (kind !== 'file') return `starload load --feed ${feed} --full`;

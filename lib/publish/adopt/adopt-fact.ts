@@ -19,14 +19,14 @@ import { type FactLayout, groupColumns, hasGroups, type LayoutColumn, namesOf } 
 import { membersOf } from '../../schema/members.ts';
 import { foundTable, locatorColumn } from '../../schema/mirror-tables.ts';
 import type { Mirrored } from '../../schema/mirror.ts';
-import { factTable, matchesAsText, spellingsTable } from '../../schema/star-tables.ts';
+import { factTable, matchesAsText } from '../../schema/star-tables.ts';
 import { tablesOf } from '../../schema/target-tables.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { addShownRows } from '../facts/settle.ts';
 import { theirFacts, type TheirFacts } from '../mirror/their-facts.ts';
 import { NAMED, TheirTable } from '../mirror/their-table.ts';
 import { isUnadopted } from './adopted-versions.ts';
-import { adoptionFor, matcherOfFound, type Taken } from './adoption.ts';
+import { adoptionFor, matcherOfFound, noteMentioned, type Taken } from './adoption.ts';
 import { type FactReading, readFacts } from './read-facts.ts';
 import { dropRows, takeOverGroups } from './take-over.ts';
 
@@ -163,20 +163,16 @@ async function addLackingDays({ tx, layout }: Tables, { from, days }: FactReadin
   }
 }
 
-/** A member that Starload brought now has to outlast its input, and only one that has a spelling counts as mentioned. */
+/** A member that Starload brought now has to outlast its input. */
 async function noteMentions(tables: Tables, { references }: TheirFacts, rows: string): Promise<void> {
   const { tx, layout } = tables;
   const { dialect } = tx;
   for (const { ours, dimension } of references) {
     if (!dimension) continue;
     const { table, key, isMember } = membersOf(dialect, layout, dimension);
-    const spellings = dialect.table(spellingsTable(layout, dimension));
-    const spelt = columnList(dialect, [MATCH, ...namesOf(dimension.key)]);
-    await tx.execute(
-      `insert into ${spellings} (${spelt}) select distinct ${spelt} from ${table} v
-       where ${isMember('v')} and ${isUnadopted(tables, dimension, 'v')} and v.${key} in (select ${dialect.quote(ours)} from ${rows})
-         and not exists (select 1 from ${spellings} s where s.${MATCH} = v.${MATCH})`,
-    );
+    const referred = `(select * from ${table} v
+      where ${isMember('v')} and ${isUnadopted(tables, dimension, 'v')} and v.${key} in (select ${dialect.quote(ours)} from ${rows}))`;
+    await noteMentioned(tables, dimension, referred);
   }
 }
 

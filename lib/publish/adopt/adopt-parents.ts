@@ -12,13 +12,14 @@ import {
 import { membersOf } from '../../schema/members.ts';
 import { adoptedTable, originalsTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
-import { deliveredTable, spellingsTable } from '../../schema/star-tables.ts';
+import { deliveredTable } from '../../schema/star-tables.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { notErased } from '../dimensions/arrive.ts';
 import { mislinked } from '../dimensions/link-versions.ts';
 import { ORIGINAL_KEY } from '../mirror/originals.ts';
 import { updateRows } from '../mirror/queue.ts';
 import { TheirTable } from '../mirror/their-table.ts';
+import { noteMentioned } from './adoption.ts';
 
 /** After some members of a dimension have started afresh: settles its references, and those to it. */
 export async function adoptParents(
@@ -75,14 +76,7 @@ async function findParents(
   await tx.execute(
     dialect.update({ ...change, table: records, on: `f._key = t.${ROW} and t.${SHEET} = ${ADOPTED_SHEET}` }),
   );
-  // Only a member that has a spelling counts as mentioned.
-  const [spellings, spelt] = [
-    dialect.table(spellingsTable(layout, parent)),
-    columnList(dialect, [MATCH, ...namesOf(parent.key)]),
-  ];
-  await tx.execute(
-    `insert into ${spellings} (${spelt}) select distinct ${spelt} from ${found} f where not exists (select 1 from ${spellings} s where s.${MATCH} = f.${MATCH})`,
-  );
+  await noteMentioned(tables, parent, found);
 }
 
 /** An adopted row keeps the key that it has, so its version and what that was adopted as move together. A parent that is gone leaves an orphan. */

@@ -1,6 +1,6 @@
 // Adopted rows are a delivery like any other, but one that is never taken back.
 import type { Queryable, ResultRow } from '../../databases/database.ts';
-import { anyRow, DATETIME, raw } from '../../databases/sql.ts';
+import { anyRow, columnList, DATETIME, raw } from '../../databases/sql.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import type { Mistake } from '../../errors.ts';
 import { ADOPTION_FEED } from '../../ledger/part.ts';
@@ -11,9 +11,10 @@ import { plainDigits } from '../../model/digits.ts';
 import { matcherOf } from '../../model/match.ts';
 import { cleanText } from '../../model/text.ts';
 import { readIso } from '../../model/wall-clock.ts';
-import { groupColumns, type LayoutColumn, namesOf } from '../../schema/layout.ts';
+import { MATCH } from '../../schema/columns.ts';
+import { type DimensionLayout, groupColumns, type LayoutColumn, namesOf } from '../../schema/layout.ts';
 import { type Mirrored, tableLabel, theirKeyOf } from '../../schema/mirror.ts';
-import { START_OF_TIME } from '../../schema/star-tables.ts';
+import { spellingsTable, START_OF_TIME } from '../../schema/star-tables.ts';
 import { holds } from '../../schema/widening.ts';
 import { findDeliveries, insertDeliveries, logOf, type Tables } from '../deliveries/log.ts';
 import { turnDeliveries } from '../deliveries/standing.ts';
@@ -63,6 +64,20 @@ export async function adoptionFor(tables: Tables, target: Mirrored, more: number
   ]);
   await turnDeliveries(tables, target, [part]);
   return { part, rows: 0 };
+}
+
+/** Only a member that has a spelling counts as mentioned. `members` is a table or subquery with their matches and keys. */
+export async function noteMentioned(
+  { tx, layout }: Tables,
+  dimension: DimensionLayout,
+  members: string,
+): Promise<void> {
+  const spellings = tx.dialect.table(spellingsTable(layout, dimension));
+  const spelt = columnList(tx.dialect, [MATCH, ...namesOf(dimension.key)]);
+  await tx.execute(
+    `insert into ${spellings} (${spelt}) select distinct ${spelt} from ${members} m
+     where not exists (select 1 from ${spellings} s where s.${MATCH} = m.${MATCH})`,
+  );
 }
 
 /** Makes the match of a key from a row that has its values as `_k0`, `_k1` and so on, as staging does from a feed's. */

@@ -1,5 +1,5 @@
 // The user's rows of a fact, read as Starload would hold them.
-import { DATETIME, sameIn, takenFrom } from '../../databases/sql.ts';
+import { DATETIME, exactOf, sameIn, takenFrom } from '../../databases/sql.ts';
 import type { ColumnType } from '../../model/column-type.ts';
 import { asOfMoment, moment } from '../../schema/as-of.ts';
 import { calendarTable } from '../../schema/calendar.ts';
@@ -85,13 +85,11 @@ export function readFacts(
       `case when ${isMember(alias)} and (${asOf} = ${start} or not (${serves(alias, asOf)})) then ${alias}.${key} end`;
   }
 
-  const ourOwn = (name: string, type: ColumnType): string =>
-    type.kind === 'text' ? dialect.binary(`c.${dialect.quote(name)}`) : `c.${dialect.quote(name)}`;
   // Either type may round what the other holds.
   const differences = [
     ...references.map(({ ours }) => `${values[ours]} <> c.${dialect.quote(ours)}`),
     ...columns.map(
-      ({ name, type, column }) => `${dialect.differs([[values[name]!, ourOwn(name, type)]])}
+      ({ name, type, column }) => `${dialect.differs([[values[name]!, exactOf(dialect, 'c', { name, type })]])}
         and ${theirs.differs([[column, theirs.of('u', column), theirs.fitted(column, `c.${dialect.quote(name)}`, type)]])}`,
     ),
   ];

@@ -1,5 +1,5 @@
 // Applies the rows that come after all that is known of their members. The result is the one that deriving would give.
-import { among, takenFrom } from '../../databases/sql.ts';
+import { among, exactOf, takenFrom } from '../../databases/sql.ts';
 import type { TableColumn } from '../../databases/table.ts';
 import { outdateUses } from '../../ledger/lookup-uses.ts';
 import { LINEAGE, LINEAGE_COLUMNS, MATCH, SINCE, VALID_FROM } from '../../schema/columns.ts';
@@ -69,13 +69,10 @@ async function changeVersions(batch: Batch, dimension: DimensionLayout, news: Ne
   const shared = sharedColumns(dimension);
   const overwritten = takenFrom(dialect, namesOf(shared), 'n');
   const from = `(select * from ${news.rows} where _effect in (${OVERWRITES}, ${STARTS})) n`;
-  const takenWhen = (when: string, { name, type }: TableColumn): [string, string] => {
-    const own = `t.${dialect.quote(name)}`;
-    return [
-      name,
-      `case when ${when} then n.${dialect.quote(name)} else ${type.kind === 'text' ? dialect.binary(own) : own} end`,
-    ];
-  };
+  const takenWhen = (when: string, column: TableColumn): [string, string] => [
+    column.name,
+    `case when ${when} then n.${dialect.quote(column.name)} else ${exactOf(dialect, 't', column)} end`,
+  ];
   const endsAt = `case when n._effect = ${STARTS} then n._effective else ${end} end`;
   const set = {
     ...overwritten,

@@ -1,7 +1,15 @@
 // Brings a dimension's table in line with the derived versions.
 // A surrogate key stays with the version that takes effect at the same moment, or else with one that has its type 2 values.
 import type { Dialect } from '../../databases/dialect.ts';
-import { anyRow, columnList, countRows, type Materialize, selectList, takenFrom } from '../../databases/sql.ts';
+import {
+  anyRow,
+  columnList,
+  countRows,
+  exactOf,
+  type Materialize,
+  selectList,
+  takenFrom,
+} from '../../databases/sql.ts';
 import { takeNumbers } from '../../ledger/counters.ts';
 import { outdateUses } from '../../ledger/lookup-uses.ts';
 import { LINEAGE, MATCH, PART, SERVES_TO, SINCE, VALID_FROM, VALID_TO } from '../../schema/columns.ts';
@@ -36,10 +44,7 @@ export function valuesDiffer(
   working: string,
 ): string {
   return dialect.differs(
-    [...key, ...attributes].map(({ name, type }) => {
-      const column = `${stored}.${dialect.quote(name)}`;
-      return [type.kind === 'text' ? dialect.binary(column) : column, `${working}.${dialect.quote(name)}`];
-    }),
+    [...key, ...attributes].map((each) => [exactOf(dialect, stored, each), `${working}.${dialect.quote(each.name)}`]),
   );
 }
 

@@ -1,6 +1,6 @@
 // Most rows come after all that is known of their member, and its last version then says what they do to it.
 // That costs the same however long its history is. Any other member is derived from all its records.
-import { among, type Materialize } from '../../databases/sql.ts';
+import { among, exactOf, type Materialize } from '../../databases/sql.ts';
 import { idsOf, type Part } from '../../ledger/part.ts';
 import { moment } from '../../schema/as-of.ts';
 import { ADOPTED_SHEET, lineage, MATCH, PART, SERVES_TO, SHEET, SINCE, VALID_FROM } from '../../schema/columns.ts';
@@ -111,26 +111,18 @@ export async function findNews(
   const { dialect } = tx;
   const { table, key, start, end } = membersOf(dialect, layout, dimension);
   const { arriving } = source;
-  const valueOf = ({ name, type }: LayoutColumn): string => {
-    const column = dialect.quote(name);
-    if (!arriving.hasUnknown) return `a.${column}`;
-    const last = type.kind === 'text' ? dialect.binary(`v.${column}`) : `v.${column}`;
-    return `case when ${saysNothingOf(dialect, name)} then ${last} else a.${column} end`;
+  const valueOf = (column: LayoutColumn): string => {
+    const arrived = `a.${dialect.quote(column.name)}`;
+    if (!arriving.hasUnknown || dimension.key.includes(column)) return arrived;
+    return `case when ${saysNothingOf(dialect, column.name)} then ${exactOf(dialect, 'v', column)} else ${arrived} end`;
   };
-  const values = [
-    ...dimension.key.map(({ name }) => `a.${dialect.quote(name)}`),
-    ...dimension.attributes.map((each) => `${valueOf(each)} as ${dialect.quote(each.name)}`),
-  ];
+  const values = [...dimension.key, ...dimension.attributes].map(
+    (each) => `${valueOf(each)} as ${dialect.quote(each.name)}`,
+  );
   const differsIn = (columns: readonly LayoutColumn[]): string =>
     columns.length === 0
       ? '1 = 0'
-      : dialect.differs(
-          columns.map((column) => {
-            const stored = `v.${dialect.quote(column.name)}`;
-            const arrived = dimension.key.includes(column) ? `a.${dialect.quote(column.name)}` : valueOf(column);
-            return [column.type.kind === 'text' ? dialect.binary(stored) : stored, arrived];
-          }),
-        );
+      : dialect.differs(columns.map((each) => [exactOf(dialect, 'v', each), valueOf(each)]));
   // Adopted versions may disagree in what is now type 1.
   const overwritesAll = dimension.table ? '1 = 1' : differsIn(sharedColumns(dimension));
   const { name } = await materialize(

@@ -9,7 +9,7 @@ import { factRecords } from './records.ts';
 
 export interface Meeting {
   /**
-   * A table with each record that a staged row meets. The lineage and `_new_stays` are the staged row's, and the record's own
+   * A table with each record that a staged row meets, whole. The lineage and `_new_stays` are the staged row's, and the record's own
    * lineage is `_old_…`. It also has `_same` and `_is_shown`.
    */
   readonly met: string;

@@ -4,7 +4,7 @@ import { idsOf, type Part } from '../../ledger/part.ts';
 import { STAYS } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups, takesSnapshots } from '../../schema/layout.ts';
 import { displacedTable } from '../../schema/star-tables.ts';
-import { type Batch, unlogged } from '../batch.ts';
+import { ANALYZE_FACTS, type Batch, unlogged } from '../batch.ts';
 import { without } from '../deliveries/chains.ts';
 import { fileOf, findDeliveries } from '../deliveries/log.ts';
 import { countByPart } from '../deliveries/look-back.ts';
@@ -21,8 +21,6 @@ import { type Contest, judgeRecords, STAGED } from './judge.ts';
 import { displaceRecords, showRecords } from './records.ts';
 import { addShownRows, recountChains, type Settlement, settleRecords, shownRowsOf, total } from './settle.ts';
 import { everyRowStays } from './staged-facts.ts';
-
-const MANY_FACTS = 10_000;
 
 /** One transaction, so that a file appears, is replaced or goes all at once. */
 export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
@@ -57,7 +55,7 @@ export function publishFact(batch: Batch, fact: FactLayout): Promise<void> {
       ...idsOf(succeeded),
     ]);
     await recordFactChanges(batch, fact, settlement, { added, replaced: succeeded });
-    if (total(settlement) >= MANY_FACTS) await analyze(tx, tx.dialect.table(displacedTable(layout, fact)));
+    if (total(settlement) >= ANALYZE_FACTS) await analyze(tx, tx.dialect.table(displacedTable(layout, fact)));
   });
 }
 

@@ -90,7 +90,7 @@ export async function spareRejected(batch: Batch, fact: FactLayout, sources: rea
   }
 }
 
-/** False when each key is known to be in only one of the parts. */
+/** True when a key may be in several of the parts. A slice was looked into before it was cut. */
 export async function sharesKeys(batch: Batch, fact: FactLayout, sources: readonly StagedSource[]): Promise<boolean> {
   const { tx } = batch;
   if (fact.key.length === 0 || batch.isSlice) return false;

@@ -8,7 +8,7 @@ import { type FactLayout, namesOf } from '../../schema/layout.ts';
 import { linksTable, locatorColumn, queueTable } from '../../schema/mirror-tables.ts';
 import { type Mirrored, tableLabel } from '../../schema/mirror.ts';
 import { factTable, NOT_AVAILABLE_KEY } from '../../schema/star-tables.ts';
-import { ANALYZE_ROWS } from '../batch.ts';
+import { ANALYZE_FACTS, ANALYZE_ROWS } from '../batch.ts';
 import { oldLineage } from '../deliveries/chains.ts';
 import type { Tables } from '../deliveries/log.ts';
 import { checkReturningFacts } from './guard-facts.ts';
@@ -74,7 +74,7 @@ export async function mirrorFact(
         on: `n._returns = 1 and t.${ORIGINAL_PART} = n.${PART} and t.${ORIGINAL_KEY} = n.${ROW}`,
       }),
     );
-  if ((await buildIndexes(tx, ledger, linksTable(layout, fact))) || Number(counts!.adding) >= 10 * ANALYZE_ROWS)
+  if ((await buildIndexes(tx, ledger, linksTable(layout, fact))) || Number(counts!.adding) >= ANALYZE_FACTS)
     await analyze(tx, links);
 }
 

@@ -1,10 +1,10 @@
 // The last thing that a step does is to make the user's tables show what it changed. A refusal there undoes all of it.
-import { readCatalog } from '../../databases/catalog.ts';
 import { withTemporaries } from '../../databases/sql.ts';
 import { idOf, inUse, parentsFirst, type Target } from '../../schema/layout.ts';
 import { queueTable } from '../../schema/mirror-tables.ts';
 import { isMirrored, type Mirrored } from '../../schema/mirror.ts';
 import type { Tables } from '../deliveries/log.ts';
+import { isThere } from './guard-rows.ts';
 import { checkQueued } from './guard.ts';
 import { mirrorDimension, type Unfinished } from './mirror-dimension.ts';
 import { mirrorFact } from './mirror-fact.ts';
@@ -29,10 +29,8 @@ export async function mirrorChanges(tables: Tables, load: number): Promise<void>
     for (const dimension of dimensions) afterwards.unshift(await mirrorDimension(tables, dimension, load, materialize));
     for (const rest of afterwards) await rest?.link();
     for (const fact of facts) {
-      // The user may drop the table of a fact that the model no longer has.
-      if (fact.retired && !(await readCatalog(tx, fact.table)))
-        await tx.execute(`delete from ${tx.dialect.table(queueTable(layout, fact))}`);
-      else await mirrorFact(tables, fact, load, materialize);
+      if (await isThere(tables, fact)) await mirrorFact(tables, fact, load, materialize);
+      else await tx.execute(`delete from ${tx.dialect.table(queueTable(layout, fact))}`);
     }
     for (const rest of afterwards) await rest?.finish();
   });

@@ -1,6 +1,6 @@
 // What the user's rows of a dimension should hold. Only this knows their conventions for a version.
 import type { CatalogColumn } from '../../databases/catalog.ts';
-import { anyRow, BIGINT, DATETIME } from '../../databases/sql.ts';
+import { anyRow, BIGINT, DATETIME, exactOf } from '../../databases/sql.ts';
 import { userTableSql } from '../../databases/user-tables.ts';
 import type { ColumnType, Value } from '../../model/column-type.ts';
 import type { UserTable } from '../../model/model.ts';
@@ -103,8 +103,8 @@ export async function theirVersions(tables: Tables, dimension: Mirrored<Dimensio
   for (const { name, type } of [...dimension.key, ...dimension.attributes]) {
     const column = mirror.columns[name];
     if (!column) continue;
-    const [now, then] = ['v', 'b'].map((alias) => `${alias}.${dialect.quote(name)}`) as [string, string];
-    const isSame = `not ${dialect.differs([type.kind === 'text' ? [dialect.binary(now), dialect.binary(then)] : [now, then]])}`;
+    const now = `v.${dialect.quote(name)}`;
+    const isSame = `not ${dialect.differs([[exactOf(dialect, 'v', { name, type }), exactOf(dialect, 'b', { name, type })]])}`;
     const shown = show(
       column,
       type.kind === 'datetime' ? whole(column, now) : theirs.fitted(column, now, type),
