@@ -63,7 +63,6 @@ interface Found extends FoundVersion {
   readonly match: string;
   /** Starload's key and match for the row, if it knows it. */
   readonly ourKey: number | null;
-  readonly ourMatch: string | null;
   readonly isInferred: boolean;
 }
 
@@ -134,7 +133,6 @@ async function readMembers(
   const selected = {
     their_key: dialect.cast(theirs.of('u', key), BIGINT),
     our_key: `v.${members.key}`,
-    our_match: `v.${MATCH}`,
     starts: table.validFrom ? theirs.of('u', table.validFrom) : 'null',
     ends: table.validTo ? theirs.of('u', table.validTo) : 'null',
     is_open: is(claims.join(' or ') || '1 = 1'),
@@ -166,7 +164,6 @@ async function readMembers(
         key: BigInt(row.their_key as string),
         match: matchOf(row)!,
         ourKey: row.our_key as number | null,
-        ourMatch: row.our_match as string | null,
         from: row.starts as string | null,
         to: row.ends as string | null,
         isOpen: row.is_open === 1,
