@@ -22,7 +22,7 @@ import {
 import { NotApart } from './batch.ts';
 import { clash } from './claims.ts';
 import { inputsWithin, rowsOf } from './inputs.ts';
-import { cutSlices, sliceRows } from './slices.ts';
+import { cutSlices, laneRows } from './slices.ts';
 
 export interface Lane extends Attempt {
   readonly batch: readonly Part[];
@@ -70,7 +70,7 @@ export async function chooseLanes(
     .filter(({ step }) => !running.some((lane) => sameStep(lane.step, step)))
     .slice(0, free);
   const rows = ready.reduce((sum, { step }) => sum + (step.rows ?? rowsOf(step.parts)), 0);
-  if (running.length === 0 && (free < 2 || rows < sliceRows(stepRows))) return [];
+  if (running.length === 0 && (free < 2 || rows < laneRows(stepRows))) return [];
   const lanes: Lane[] = [];
   for (const unfinished of ready) {
     const { step, progress } = unfinished;

@@ -11,7 +11,9 @@ import { rowsOf } from './inputs.ts';
 import { isSnapshot } from './is-snapshot.ts';
 
 /** Fewer rows than this don't repay a connection of their own. */
-export const sliceRows = (stepRows: number): number => stepRows / 40;
+export const laneRows = (stepRows: number): number => stepRows / 40;
+/** Each slice searches the fact and its dimensions anew, so it takes more rows to repay one. */
+const sliceRows = (stepRows: number): number => stepRows / 8;
 
 export const takesSlices = (dialect: Dialect, target: Target): boolean =>
   dialect.sharesTables && target.kind === 'fact' && !target.table && !target.replaces;
@@ -25,7 +27,7 @@ export async function cutSlices(
 ): Promise<Part[][]> {
   const parts = inputs.flat();
   const rows = rowsOf(parts);
-  const count = Math.min(most, inputs.length, Math.floor(rows / sliceRows(batch.stepRows)));
+  const count = Math.min(most, inputs.length, Math.round(rows / sliceRows(batch.stepRows)));
   if (count < 2 || !(await areApart(batch, fact, parts))) return [parts];
   const slices = Array.from({ length: count }, (): Part[] => []);
   let before = 0;

@@ -11,7 +11,7 @@ import { ref, TestWarehouse } from '../support/warehouse.ts';
 import { despiteKills, withFaults } from './faults.ts';
 import { SEED } from './scenarios.ts';
 
-/** One row is then enough for a slice. */
+/** Five rows are then enough for a slice. */
 const stepRows = 40;
 
 /** Two dimensions that move the same facts, and two facts with one feed. */

@@ -3,7 +3,7 @@ import { filesOf, idsOf, type Part } from '../../ledger/part.ts';
 import { changeLedger, type Warehouse } from '../../ledger/warehouse.ts';
 import { feedsMembers } from '../../publish/choose-batch.ts';
 import { publishStep, STEP_ROWS, type StepResult } from '../../publish/publish.ts';
-import { sliceRows } from '../../publish/slices.ts';
+import { laneRows } from '../../publish/slices.ts';
 import { checkReads } from '../../staging/checks/check-inputs.ts';
 import type { HereOptions } from './stage-here.ts';
 
@@ -34,11 +34,11 @@ export function publishEarly(
   const members = inputs.filter((part) => feedsMembers(layout, part));
   const others = inputs.filter((part) => !feedsMembers(layout, part));
   const rows = others.reduce(
-    (sum, part) => sum + (part.kind === 'file' ? part.bytes / BYTES_PER_ROW : sliceRows(stepRows) / 2),
+    (sum, part) => sum + (part.kind === 'file' ? part.bytes / BYTES_PER_ROW : laneRows(stepRows) / 2),
     0,
   );
   // `before` may change what is still to be read, and must not run for a load that then fails to read.
-  if (db.connections < 2 || model.before.length > 0 || rows < sliceRows(stepRows))
+  if (db.connections < 2 || model.before.length > 0 || rows < laneRows(stepRows))
     return { inputs, onStaged: undefined, end: async () => {} };
 
   const [unstaged, awaited] = [new Set(idsOf(inputs)), new Set(idsOf(members))];
