@@ -100,7 +100,7 @@ export const scenario = fc
     orders: editsOf('orders', 7),
     // Each number picks what happens next, and to which delivery.
     moves: fc.array(fc.noBias(fc.nat(100_000)), { minLength: 20, maxLength: 120, size: 'max' }),
-    // Under 40 a batch has room for every delivery, and one row is enough for a slice.
+    // With 40 a batch has room for every delivery, and with 8 one row is enough for a slice.
     stepRows: fc.constantFrom(1, 4, 8, 40),
   })
   .map(({ items, orders, ...settings }) => ({
