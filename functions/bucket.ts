@@ -15,7 +15,7 @@ import type { FileHistory } from '../lib/discover/discover-uploads.ts';
 import { InputError, InputGoneError, UsageError } from '../lib/errors.ts';
 import type { FilePart } from '../lib/ledger/part.ts';
 import type { FileStore } from '../lib/run/queued/service.ts';
-import type { ByteRange } from '../lib/sources/files/content.ts';
+import type { ByteRange } from '../lib/sources/files/stretches.ts';
 import { LIMITS, pastLimit } from '../lib/sources/files/limits.ts';
 import { readFileRecords } from '../lib/sources/files/read-file.ts';
 import { listLevel, UNVERSIONED } from './bucket-versions.ts';

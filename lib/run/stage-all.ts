@@ -5,7 +5,7 @@ import { type FilePart, isReload, type Part } from '../ledger/part.ts';
 import { groupBy } from '../model/group-by.ts';
 import { fixingFeedsOf } from '../model/lookups.ts';
 import type { Feed, Model } from '../model/model.ts';
-import type { Cutter } from '../sources/files/delimited/cutter.ts';
+import type { Cutter } from '../sources/files/stretches.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import type { Sources } from '../sources/tables/sources.ts';
 import type { SectionOptions } from '../staging/sections/cut-file.ts';

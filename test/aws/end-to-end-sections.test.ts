@@ -1,6 +1,5 @@
 import { expect, it } from 'vitest';
 import { onEachDatabase } from '../support/databases.ts';
-import { ORDERS } from '../support/shop.ts';
 import { deployment } from './deployment.ts';
 
 const ROWS = 3500;
@@ -49,9 +48,13 @@ onEachDatabase(
 
     it('is held if its sections keep killing their workers', async () => {
       await site.deploy();
+      site.cloud.faults.invocation = (name, { Records }) =>
+        name === 'file' && Records.every(({ body }) => body.includes('section'))
+          ? { trap: { port: site.port, effect: 'die before', text: 'commit\0', nth: 2 } }
+          : {};
       await site.upload(
-        'orders/poison.csv',
-        large(ORDERS, (n) => `${n},S1,2024-03-01,1.5`),
+        'takings/a.csv',
+        large('day,amount', (n) => `2024-01-01,${n}.25`),
       );
       await site.cloud.settle();
       await site.sweep();

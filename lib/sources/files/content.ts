@@ -11,12 +11,6 @@ export interface Content {
   close(): void;
 }
 
-/** The byte at `end` is not part of it. */
-export interface ByteRange {
-  readonly start: number;
-  readonly end: number;
-}
-
 export async function firstOf<T>(items: AsyncIterable<T>): Promise<T | undefined> {
   for await (const item of items) return item;
   return undefined;

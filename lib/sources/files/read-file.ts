@@ -1,6 +1,6 @@
 import type { Feed, SheetSettings } from '../../model/model.ts';
 import type { RecordBatch } from '../records.ts';
-import type { Cutter } from './delimited/cutter.ts';
+import type { Cutter } from './stretches.ts';
 import { openBook } from './open-book.ts';
 import { findFeedTables, guessTables } from './structure/find-tables.ts';
 import { headerMatcher } from './structure/match-header.ts';

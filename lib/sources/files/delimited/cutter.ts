@@ -1,17 +1,10 @@
 // Notes where a delimited file can be cut, while it is parsed from its start. So no cut falls inside a quoted value.
 import { crc32 } from 'node:zlib';
 import type { RawRow } from '../book.ts';
-import type { ByteRange, Content } from '../content.ts';
+import type { Content } from '../content.ts';
+import type { Cutter } from '../stretches.ts';
 import { decodeAs } from './decode.ts';
 import { parseRows, withLineFeeds } from './parse-rows.ts';
-
-/** Bytes that hold whole rows. */
-export interface Stretch extends ByteRange {
-  readonly checksum: number;
-  readonly encoding: string;
-  readonly rowsBefore: number;
-  readonly lastRow: number;
-}
 
 const [LINE_FEED, RETURN] = [0x0a, 0x0d];
 
@@ -20,42 +13,36 @@ export function lineFeedIn(encoding: string): Buffer {
   return Buffer.from(wide[new TextDecoder(encoding).encoding] ?? [LINE_FEED]);
 }
 
-export class Cutter {
-  /** Each is here before its last row is given out. There are none if the file is not delimited. */
-  readonly stretches: Stretch[] = [];
-  readonly #bytes: number;
-
-  /** A stretch ends at the first chance after so many `bytes`. */
-  constructor(bytes: number) {
-    this.#bytes = bytes;
-  }
-
-  /** The file's rows, as `parseRows` gives them. A second pass over them finds the same stretches. */
-  async *rows(file: Content, encoding: string, delimiter: string): AsyncGenerator<RawRow[]> {
-    const [stretches, bytes, lineFeed] = [this.stretches, this.#bytes, lineFeedIn(encoding)];
-    // Its meaning depends on an escape that may be many lines back.
-    const isStateful = new TextDecoder(encoding).encoding === 'iso-2022-jp';
-    let [nth, start, end, checksum, rowsBefore] = [0, 0, 0, 0, 0];
-    let mayCut = false;
-    const cut = (lastRow: number): void => {
-      stretches[nth++] = { start, end, checksum, encoding, rowsBefore, lastRow };
-      [start, checksum, rowsBefore, mayCut] = [end, 0, lastRow, false];
-    };
-    // The parser takes a piece only once it is done with the one before.
-    async function* pieces(): AsyncGenerator<Buffer> {
-      for await (let chunk of file.chunks()) {
-        while (chunk.length > 0) {
-          const lineEnd = isStateful ? 0 : endOfLine(chunk, Math.max(0, start + bytes - end), lineFeed);
-          const piece = chunk.subarray(0, lineEnd || undefined);
-          chunk = chunk.subarray(piece.length);
-          [end, checksum, mayCut] = [end + piece.length, crc32(piece, checksum), lineEnd > 0];
-          yield piece;
-        }
+/** The file's rows, as `parseRows` gives them. A second pass over them finds the same stretches. */
+export async function* rowsWithCuts(
+  { bytes, stretches }: Cutter,
+  file: Content,
+  encoding: string,
+  delimiter: string,
+): AsyncGenerator<RawRow[]> {
+  const lineFeed = lineFeedIn(encoding);
+  // Its meaning depends on an escape that may be many lines back.
+  const isStateful = new TextDecoder(encoding).encoding === 'iso-2022-jp';
+  let [nth, start, end, checksum, rowsBefore] = [0, 0, 0, 0, 0];
+  let mayCut = false;
+  const cut = (lastRow: number): void => {
+    stretches[nth++] = { start, end, checksum, encoding, rowsBefore, lastRow };
+    [start, checksum, rowsBefore, mayCut] = [end, 0, lastRow, false];
+  };
+  // The parser takes a piece only once it is done with the one before.
+  async function* pieces(): AsyncGenerator<Buffer> {
+    for await (let chunk of file.chunks()) {
+      while (chunk.length > 0) {
+        const lineEnd = isStateful ? 0 : endOfLine(chunk, Math.max(0, start + bytes - end), lineFeed);
+        const piece = chunk.subarray(0, lineEnd || undefined);
+        chunk = chunk.subarray(piece.length);
+        [end, checksum, mayCut] = [end + piece.length, crc32(piece, checksum), lineEnd > 0];
+        yield piece;
       }
-      if (end > start) cut(Number.MAX_SAFE_INTEGER);
     }
-    yield* parseRows(withLineFeeds(decodeAs(file, encoding, pieces())), delimiter, (row) => mayCut && cut(row));
+    if (end > start) cut(Number.MAX_SAFE_INTEGER);
   }
+  yield* parseRows(withLineFeeds(decodeAs(file, encoding, pieces())), delimiter, (row) => mayCut && cut(row));
 }
 
 /** The place after the first line end from `from` on, or 0. The chunk starts with a whole character if those are wide. */

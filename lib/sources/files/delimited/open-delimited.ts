@@ -3,7 +3,8 @@ import { InputError } from '../../../errors.ts';
 import type { Book, RawRow } from '../book.ts';
 import { type Content, firstOf } from '../content.ts';
 import { LIMITS } from '../limits.ts';
-import type { Cutter } from './cutter.ts';
+import type { Cutter } from '../stretches.ts';
+import { rowsWithCuts } from './cutter.ts';
 import { decodeAs, encodingOf } from './decode.ts';
 import { parseRows, parseText, withLineFeeds } from './parse-rows.ts';
 
@@ -35,7 +36,8 @@ export async function openDelimited(file: Content, options: DelimitedOptions): P
   const delimiter = declared ?? options.separator ?? chooseSeparator(start, options);
 
   async function* rows(): AsyncGenerator<RawRow[]> {
-    for await (const batch of options.cutter?.rows(file, encoding, delimiter) ?? parseRows(text(), delimiter)) {
+    const { cutter } = options;
+    for await (const batch of cutter ? rowsWithCuts(cutter, file, encoding, delimiter) : parseRows(text(), delimiter)) {
       if (declared && batch[0]?.row === 1) batch.shift();
       if (batch.length > 0) yield batch;
       // Reading is synchronous, and sockets and timers need their turn.

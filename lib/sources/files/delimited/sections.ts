@@ -3,7 +3,8 @@
 import { crc32 } from 'node:zlib';
 import { InputError } from '../../../errors.ts';
 import { countPassedOver, type Grid, type RecordBatch, type SourceRecord } from '../../records.ts';
-import { Cutter, lineFeedIn, type Stretch } from './cutter.ts';
+import { lineFeedIn } from './cutter.ts';
+import type { Cutter, Stretch } from '../stretches.ts';
 import { decode } from './decode.ts';
 import { parseRows, withLineFeeds } from './parse-rows.ts';
 
@@ -19,7 +20,7 @@ export async function cutIntoSections(
   bytes: number,
   take: (section: Section) => Promise<void>,
 ): Promise<RecordBatch | null> {
-  const cutter = new Cutter(bytes);
+  const cutter: Cutter = { bytes, stretches: [] };
   const { stretches } = cutter;
   const passedOver: Record<string, number> = {};
   let grid: Grid | undefined;
