@@ -2,9 +2,9 @@
 // A record belongs to every link from the one that brought it until the first that lacks it, so a repeat stores nothing.
 // Chains say nothing about order. That comes from the stamps of the links that stand.
 import type { Dialect } from '../../databases/dialect.ts';
-import { among, type Materialize, raw, sameIn } from '../../databases/sql.ts';
+import { among, type Materialize, raw, sameIn, withTemporaries } from '../../databases/sql.ts';
 import type { Part } from '../../ledger/part.ts';
-import { LINEAGE, PART, UNTIL } from '../../schema/columns.ts';
+import { LINEAGE, lineage, PART, UNTIL } from '../../schema/columns.ts';
 import { replacesRows, type Target } from '../../schema/layout.ts';
 import { endOf, OPEN, sameSpan, spansWithLinks } from '../../schema/spans.ts';
 import { type Batch, NotApart } from '../batch.ts';
@@ -92,11 +92,22 @@ export async function logArrivals(
 
   const repeats = `(select x.* from ${pairs.rows} x
     join ${log} l on l.part_id = x.${PART} join ${log} o on o.part_id = x._old${PART} and o.chain = l.chain)`;
-  const from = `(select o.part_id, l.link from ${log} l join ${log} o on o.chain = l.chain and o.link < l.link
+  const extended = `(select o.part_id, l.link from ${log} l join ${log} o on o.chain = l.chain and o.link < l.link
     where ${among('l.part_id', [...tails.keys()])}) e`;
-  const repeated = LINEAGE.map((name) => `x._old${name} = t.${name}`).join(' and ');
-  const on = `e.part_id = t.${PART} and t.${UNTIL} is null and not exists (select 1 from ${repeats} x where ${repeated})`;
-  for (const table of pairs.homes) await tx.execute(tx.dialect.update({ table, set: { [UNTIL]: 'e.link' }, from, on }));
+  const repeated = `select ${LINEAGE.map((name) => `x._old${name}`).join(', ')} from ${repeats} x`;
+  await withTemporaries(tx, async (materialize) => {
+    for (const table of pairs.homes) {
+      // With NOT EXISTS, a planner that underrates the open records reads all the repeats for each of them.
+      const open = `select ${lineage('r')} from ${table} r join ${extended} on e.part_id = r.${PART} where r.${UNTIL} is null`;
+      const ended = await materialize(
+        'ended',
+        `select d.*, e.link from (${open} except ${repeated}) d join ${extended} on e.part_id = d.${PART}`,
+      );
+      if (ended.rows === 0) continue;
+      const on = `${sameIn(tx.dialect, LINEAGE, 'd', 't')} and t.${UNTIL} is null`;
+      await tx.execute(tx.dialect.update({ table, set: { [UNTIL]: 'd.link' }, from: `${ended.name} d`, on }));
+    }
+  });
   return repeats;
 }
 
