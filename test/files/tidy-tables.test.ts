@@ -78,6 +78,7 @@ describe('what is not data is passed over', () => {
 test.each([
   'name,city,amount / Anna,Rome,5.17 / Bert,Oslo,7.17 / Samtals,,12.34',
   'name,city / Anna,Rome / Bert,Oslo / Total,2',
+  'name,city,amount / Acme Ltd,Rome,5 / Nord AS,Oslo,7 / Bank of the West,,',
 ])('a last row in doubt is rejected: %s', async (drawn) => {
   expect(Object.keys((await readDrawn(drawn)).faults)).toEqual(['4']);
 });

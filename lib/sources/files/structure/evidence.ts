@@ -78,8 +78,9 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const isLone = isWords && filled.length === 1 && lacks > 0 && !isName;
   const isSetOff = apart || (isLone && (misplaced || (lacksAmounts && lacks > 1)));
   const mayBeNote = isNew && (lacks > 0 || misplaced || (filled.length === 1 && isLast));
-  const isProse = mayBeNote && (MARKED.test(name) || (isSetOff && SENTENCE.test(name)));
-  const isUnclear = isNew && isLone && SENTENCE.test(name) && /\s\p{Ll}{4}/u.test(name);
+  const isOneMoreName = mayBeNote && !apart && !misplaced && others().some((other) => /\S\s+\S/.test(other));
+  const isProse = mayBeNote && (MARKED.test(name) || (isSetOff && !isOneMoreName && SENTENCE.test(name)));
+  const isUnclear = isNew && isLone && SENTENCE.test(name) && (isSetOff || /\s\p{Ll}{4}/u.test(name));
   const isRule = filled.length + lacks > 1 && filled.every((at) => RULE.test(textOf(cells[at])));
   const isStray = isRule || (filled.length * 2 <= shape.usual.length && !filled.some((at) => shape.loaded.has(at)));
   const words: Evidence['words'] = isStray ? 'stray' : isProse ? 'prose' : isUnclear ? 'unclear' : null;
