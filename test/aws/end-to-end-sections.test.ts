@@ -37,6 +37,7 @@ onEachDatabase(
       expect(queued()).toMatchObject([{ sections: 3 }]);
       await site.upload('takings/a.csv', 'day,amount\n2024-01-02,1\n');
       await cloud.settle();
+      await site.sweep();
 
       expect(cloud.deaths).toBeGreaterThan(0);
       expect(await site.rows('select count(*) as n, sum(amount) as amount from $.fact_takings')).toEqual([
