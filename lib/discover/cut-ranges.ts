@@ -11,7 +11,7 @@ import {
 } from '../schema/layout.ts';
 import { type Bounds, cutPoints, piecesOf } from '../sources/tables/bounds.ts';
 import { anyDisagree, type Identity } from '../sources/tables/disagreement.ts';
-import type { FeedTable } from '../sources/tables/feed-table.ts';
+import { comparableSource, type FeedTable } from '../sources/tables/feed-table.ts';
 import { needsOwnOrder } from '../sources/tables/read-range.ts';
 import type { SourceColumn } from '../sources/tables/source-dialect.ts';
 import type { Window } from '../sources/tables/window.ts';
@@ -76,12 +76,13 @@ async function candidates(targets: readonly Target[], table: FeedTable, cut: Cut
 }
 
 /** The parts of a target's key that come straight from the source. */
-function identityOf({ feed, matched }: FeedTable, target: Target): (Identity & { readonly kind: string })[] {
+function identityOf(table: FeedTable, target: Target): (Identity & { readonly kind: string })[] {
   const names = [...namesOf(target.key), target.kind === 'dimension' ? target.effective : null];
-  return feed.columns.flatMap(({ name, type, translate }, place) => {
-    const column = matched[place];
-    if (!column || translate || !names.includes(name)) return [];
-    return { column, kind: type.kind, asDay: type.kind === 'date' && ['datetime', 'instant'].includes(column.kind) };
+  return table.feed.columns.flatMap((part) => {
+    const column = comparableSource(table, part);
+    if (!column || !names.includes(part.name)) return [];
+    const { kind } = part.type;
+    return { column, kind, asDay: kind === 'date' && ['datetime', 'instant'].includes(column.kind) };
   });
 }
 

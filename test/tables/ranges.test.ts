@@ -100,6 +100,17 @@ onEachServer('key ranges', (target) => {
     expect(text).toContain('disagrees with row');
   });
 
+  it('finds rows that disagree under a month that a format makes of their dates', async () => {
+    const source = await TestSource.create(
+      target,
+      'create table $.t (sold date primary key, v int)',
+      `insert into $.t values ('2024-01-05', 1), ('2024-02-05', 2), ('2024-02-20', 3), ('2024-03-05', 4)`,
+    );
+    const columns = { id: { type: 'date', from: 'sold', format: 'yyyy-MM' }, v: 'int' };
+    const { text } = await source.warehouse({ columns }).load({ rangeRows: 2, ends: 'held' });
+    expect(text).toContain('disagrees with row');
+  });
+
   it('still cuts a table whose repeated keys agree', async () => {
     const source = await TestSource.create(
       target,

@@ -84,6 +84,23 @@ onEachServer('reads that replace rows', (target) => {
     expect(await shown(w)).toBe('2 3 4 6 8 9');
   });
 
+  it('keeps the other days of a month that a format makes of the dates', async () => {
+    const source = await TestSource.create(
+      target,
+      'create table $.t (id int primary key, sold date, v int, m date)',
+      `insert into $.t values (1, '2024-01-05', 1, '2024-02-01'), (2, '2024-01-20', 2, '2024-02-02')`,
+    );
+    const columns = { period: { type: 'date', from: 'sold', format: 'yyyy-MM' }, v: 'int' };
+    const w = source.warehouse(
+      { columns, changes: { modified: 'm', lookBackMinutes: 0 } },
+      fact({ key: undefined, replaces: ['period'] }),
+    );
+    await w.load();
+    await source.run("update $.t set v = 3, m = '2024-03-01' where id = 2");
+    await w.load();
+    expect(await shown(w)).toBe('1 3');
+  });
+
   it('loses no line of an invoice that changes between two ranges', async () => {
     const { source, w, load } = await start(['invoice'], { changes: { modified: 'm', lookBackMinutes: 0 } });
     await load([

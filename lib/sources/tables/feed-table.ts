@@ -130,6 +130,13 @@ function changesProblems({ changes, from }: TableOrigin, table: SourceTable, col
   ];
 }
 
+/** The source's column that a feed's is read from, unless the model may make one value of several that the source tells apart. */
+export function comparableSource({ feed, matched }: FeedTable, column: Column): SourceColumn | null {
+  const source = matched[feed.columns.indexOf(column)];
+  // Under a format such as `MMM-yy`, all the days of a month are its first. A whole number is read by its digits.
+  return !source || column.translate || (column.format && source.kind !== 'integer') ? null : source;
+}
+
 /** The columns that the feed needs, each selected once. */
 export function selectionOf({ feed, matched }: FeedTable): Selection {
   const columns = [...new Set(matched.filter((column) => column !== null))];

@@ -2,15 +2,15 @@
 import { text } from '../../databases/sql.ts';
 import { InputError } from '../../errors.ts';
 import type { Column } from '../../model/model.ts';
-import type { FeedTable } from './feed-table.ts';
+import { comparableSource, type FeedTable } from './feed-table.ts';
 import { isTime } from './source-dialect.ts';
 import { allOf, quoted } from './source-table.ts';
 
 /** A column as an expression that is equal wherever the feed's values match, and never NULL. Null if the source can't tell. */
 export function comparedInSource(table: FeedTable, column: Column): string | null {
   const { dialect } = table.db;
-  const source = table.matched[table.feed.columns.indexOf(column)];
-  if (!source || column.translate || column.derive) return null;
+  const source = comparableSource(table, column);
+  if (!source) return null;
   const value = quoted(table, source);
   // A row with an empty value has to be read too, so that it is rejected.
   const asText = (expression: string): string => `coalesce(${dialect.cast(expression, text())}, '')`;
