@@ -1,17 +1,13 @@
 // The drafts as a model's settings, with comments on what to check.
 import { columnSettings, type TriedDraft } from './draft.ts';
 import { uniqueColumns } from './keys.ts';
-import { Code, Noted, sourceText } from './source-text.ts';
+import { byName, Code, Noted, sourceText, unlessEmpty } from './source-text.ts';
 import { type DimensionDraft, type FactDraft, isFed, type Star } from './star.ts';
 
 /** The branch of a feed of facts whose rows also fill dimensions. */
 const BRANCH = 'coded';
 
 const namesOf = ({ columns }: TriedDraft, indexes: readonly number[]): string[] => indexes.map((i) => columns[i]!.name);
-const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
-  items.length > 0 ? items : undefined;
-const byName = (entries: readonly (readonly [string, unknown])[]): unknown =>
-  entries.length > 0 ? Object.fromEntries(entries) : undefined;
 
 /** A dimension that shares its rows with a fact must reject none of them, whatever their codes. */
 const sharesRows = (dimension: DimensionDraft, { facts }: Star): boolean =>

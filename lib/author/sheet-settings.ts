@@ -88,15 +88,18 @@ function skipSetting({ tables }: Shape, columns: readonly DraftColumn[]): Noted 
   return new Noted(['Titles and headings.'], new Code(text, (cells) => names.every((each) => cells[each] === '')));
 }
 
+const notUnpivoted = ({ tables }: Shape, leftOut: readonly string[]): string[] => [
+  ...new Set([...leftOut, ...tables.flatMap(({ passedOver }) => passedOver)]),
+];
+
 export function sheetSettings(
   shape: Shape,
   columns: readonly DraftColumn[],
   leftOut: readonly string[] = [],
 ): Draft['origin'] {
-  const { tables } = shape;
   const [header, value] = columns.filter(({ unpivoted }) => unpivoted).map(({ name }) => name);
-  const except = [...new Set([...leftOut, ...tables.flatMap(({ passedOver }) => passedOver)])];
-  const { headless } = tables[0]!;
+  const except = notUnpivoted(shape, leftOut);
+  const { headless } = shape.tables[0]!;
   return {
     ...(headless && { header: false }),
     skip: skipSetting(shape, columns),
@@ -120,7 +123,7 @@ export function keepAmountsSingle(draft: Draft, shape: Shape): void {
   const leftOut = repeated.map(({ header }) => header);
   draft.origin = { ...draft.origin, ...sheetSettings(shape, draft.columns, leftOut) };
 
-  const except = [...new Set([...leftOut, ...shape.tables.flatMap(({ passedOver }) => passedOver)])];
+  const except = notUnpivoted(shape, leftOut);
   const filled = draft.columns.filter(({ fillDown }) => fillDown).map(({ name }) => name);
   if (except.length > 0) draft.notes.push(`Makes a row of each period's amount, and leaves out ${quoted(except)}.`);
   if (filled.length > 0) {

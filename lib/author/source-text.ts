@@ -27,6 +27,13 @@ export class Code {
   }
 }
 
+/** Undefined leaves a setting out. */
+export const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
+  items.length > 0 ? items : undefined;
+
+export const byName = (entries: readonly (readonly [string, unknown])[]): unknown =>
+  entries.length > 0 ? Object.fromEntries(entries) : undefined;
+
 const visible = (text: string): string =>
   text.replace(UNSAFE, (character) => (character === '\n' ? '\\n' : `\\u{${character.codePointAt(0)!.toString(16)}}`));
 

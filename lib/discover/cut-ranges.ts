@@ -30,11 +30,14 @@ export interface Cut {
 export const losesUnread = (target: Target, isFull: boolean): boolean =>
   replacesRows(target) || (isFull && takesSnapshots(target));
 
+export const needsOrder = (targets: readonly Target[]): boolean =>
+  targets.some(({ duplicates }) => duplicates === 'last');
+
 /** Returns the range alone if it can't be cut. */
 export async function cutRange(layout: Layout, table: FeedTable, cut: Cut): Promise<(readonly Bounds[])[]> {
   let best: (readonly Bounds[])[] = [cut.bounds];
   const targets = targetsOf(layout, table.feed.name);
-  if (cut.pieces < 2 || (needsOwnOrder(table) && targets.some(({ duplicates }) => duplicates === 'last'))) return best;
+  if (cut.pieces < 2 || (needsOwnOrder(table) && needsOrder(targets))) return best;
   for (const column of await candidates(targets, table, cut)) {
     const points = await cutPoints(table, column, cut.where, Math.ceil(cut.rows / cut.pieces));
     if (points.length >= best.length) best = piecesOf(cut.bounds, column, points);

@@ -11,7 +11,7 @@ import type { Feed } from '../model/model.ts';
 import { namesOf, targetsOf } from '../schema/layout.ts';
 import { describeFeed, fromSource, isTableFeed, labelOf, type TableFeed } from '../sources/tables/feed-table.ts';
 import type { Sources } from '../sources/tables/sources.ts';
-import { losesUnread } from './cut-ranges.ts';
+import { losesUnread, needsOrder } from './cut-ranges.ts';
 import { type NextRead, nextRead, type ReadOptions } from './next-read.ts';
 import { coveredBefore, resume, type Standing, standingOf, supersedeUnfinished } from './open-reads.ts';
 import { newRange, pathOf } from './ranges.ts';
@@ -123,7 +123,7 @@ async function record(
   if (restored) await holdPart(tx, ledger, id, { reason: restoredReason(feed) });
   const covered = next.isFull ? [] : coveredBefore(standing, id);
   const targets = targetsOf(layout, feed.name);
-  const ordered = targets.some(({ duplicates }) => duplicates === 'last');
+  const ordered = needsOrder(targets);
   const removes = targets.some((target) => losesUnread(target, next.isFull));
   const ranges = next.ranges.map((bounds) =>
     newRange(feed, read, id, { origin, window, bounds, covered, ordered, removes }),

@@ -1,7 +1,6 @@
 // Reading one range of a table, and splitting one that is too large.
 import { createHash } from 'node:crypto';
 import { sql } from '../databases/sql.ts';
-import { InputError } from '../errors.ts';
 import { byId, findRanges, type RangeDetail, type RangePart, withIds } from '../ledger/part.ts';
 import { insertParts, type NewRange, type NewRead, supersedeParts } from '../ledger/transitions.ts';
 import { changeLedger, type Warehouse } from '../ledger/warehouse.ts';
@@ -13,6 +12,7 @@ import {
   byVersion,
   changesColumn,
   describeFeed,
+  feedChanged,
   type FeedTable,
   fromSource,
   isTableFeed,
@@ -56,9 +56,7 @@ export function newRange(feed: TableFeed, like: NewRead | RangePart, read_id: nu
 
 async function describeRange(sources: Sources, part: RangePart, feed: Feed): Promise<FeedTable> {
   // The range is held, not dropped, so that its read can't pass for complete.
-  if (!isTableFeed(feed) || originOf(feed) !== part.detail.origin) {
-    throw new InputError('The feed has changed since this range was planned. The next load reads it afresh.');
-  }
+  if (!isTableFeed(feed) || originOf(feed) !== part.detail.origin) throw feedChanged();
   return describeFeed(sources, feed);
 }
 

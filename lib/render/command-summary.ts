@@ -3,7 +3,7 @@ import type { CommandSummary } from '../run/local/run-command.ts';
 import type { EraseSummary } from '../run/local/run-erase.ts';
 import type { TakeBackSummary } from '../run/local/run-take-back.ts';
 import { formatTable, printable } from './terminal.ts';
-import { counted, figure } from './wording.ts';
+import { closingLine, counted, figure } from './wording.ts';
 
 export function formatTakeBack(summary: TakeBackSummary): string {
   const { inputs, dimensions, facts, watermarks, dryRun } = summary;
@@ -72,13 +72,7 @@ export function framed(
     ...sections,
     ...failures.map(({ input, reason }) => printable(`${input}: ${reason}`)),
     notices.map(printable).join('\n'),
-    [
-      verdict,
-      failures.length > 0 && `${counted(failures.length, 'failure')}.`,
-      dryRun && 'This was a dry run, and changed nothing.',
-    ]
-      .filter(Boolean)
-      .join(' '),
+    closingLine([verdict], failures.length, dryRun),
   ]
     .filter(Boolean)
     .join('\n\n');

@@ -3,7 +3,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { LoadSummary } from '../run/local/run-load.ts';
 import type { InputSummary, RejectExample } from '../run/summary.ts';
 import { formatTable, printable } from './terminal.ts';
-import { clipped, counted, figure } from './wording.ts';
+import { clipped, closingLine, counted, figure } from './wording.ts';
 
 /** Past this many inputs, those that simply loaded are summed by feed. */
 const LISTED_INPUTS = 40;
@@ -109,13 +109,10 @@ function verdict({ inputs, failures, filesSeen, dryRun, phases }: LoadSummary): 
   const done = dryRun
     ? `Would load ${rows} from ${counted(loaded.length, 'input')}.`
     : `Loaded ${rows} from ${counted(loaded.length, 'input')} in ${seconds} s.`;
-  return [
+  const sentences = [
     loaded.length > 0 ? done : held + failures.length > 0 ? 'Nothing was loaded.' : nothing,
     takenBack > 0 && `${counted(takenBack, 'input')} taken back.`,
     held > 0 && `${counted(held, 'input')} held.`,
-    failures.length > 0 && `${counted(failures.length, 'failure')}.`,
-    dryRun && 'This was a dry run, and changed nothing.',
-  ]
-    .filter(Boolean)
-    .join(' ');
+  ];
+  return closingLine(sentences, failures.length, dryRun);
 }

@@ -14,6 +14,17 @@ export function clipped(text: string, length: number): string {
   return characters.length > length ? `${characters.slice(0, length - 1).join('')}…` : text;
 }
 
+/** The last line of a summary. */
+export function closingLine(sentences: readonly (string | false)[], failures: number, dryRun: boolean): string {
+  return [
+    ...sentences,
+    failures > 0 && `${counted(failures, 'failure')}.`,
+    dryRun && 'This was a dry run, and changed nothing.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
 /** An instant to the minute, on the warehouse's clock. */
 export const minuteOf = (instantMs: number, timeZone: string): string =>
   wallClock(instantMs, timeZone).slice(0, 16).replace('T', ' ');

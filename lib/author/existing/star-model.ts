@@ -6,7 +6,7 @@ import { parseModel } from '../../model/parse.ts';
 import { tableLabel } from '../../schema/mirror.ts';
 import { starter } from '../definition.ts';
 import { Names, subjectOfTable } from '../names.ts';
-import { plainData, sourceText } from '../source-text.ts';
+import { byName, plainData, sourceText } from '../source-text.ts';
 import { likeliestDates } from './as-of.ts';
 import { readStar, type StarTable } from './read-star.ts';
 import { tableSetting, TableSettings } from './table-settings.ts';
@@ -64,7 +64,7 @@ export async function starModel(db: Queryable, name: string, factTables: readonl
       },
     },
     feeds: Object.fromEntries(feeds),
-    dimensions: dimensions.size > 0 ? Object.fromEntries(dimensions) : undefined,
+    dimensions: byName([...dimensions]),
     facts: Object.fromEntries(facts),
   };
   const listed = tables.map((table) => ({

@@ -6,7 +6,7 @@ import { CALENDAR } from '../../model/model.ts';
 import { toFillIn } from '../../model/review.ts';
 import { headerKey } from '../../sources/files/structure/match-header.ts';
 import { columnNames, Names, tableName, withoutKeyEnding } from '../names.ts';
-import { Noted } from '../source-text.ts';
+import { byName, Noted, unlessEmpty } from '../source-text.ts';
 import { columnsOf } from './history.ts';
 import { isLeftToTable, plainColumns, type StarTable } from './read-star.ts';
 import { distinctIn, isNamed, isTime, isWhole } from './table-sample.ts';
@@ -18,9 +18,6 @@ interface Role {
   /** Empty while the dimension's key is not known. */
   readonly by: readonly string[];
 }
-
-const unlessEmpty = <Item>(items: readonly Item[]): readonly Item[] | undefined =>
-  items.length > 0 ? items : undefined;
 
 /** As `table` takes it. */
 export const tableSetting = ({ schema, name }: TableName): string =>
@@ -197,26 +194,26 @@ export class TableSettings {
   }
 
   get #references(): unknown {
-    const entries = this.#roles.map(({ name, dimension, by }) => [
+    const entries = this.#roles.map(({ name, dimension, by }): [string, unknown] => [
       name,
       {
         dimension,
         by: unlessEmpty(by) ?? toFillIn(`the list of the feed's columns that hold the key of ${dimension}`),
       },
     ]);
-    return entries.length > 0 ? Object.fromEntries(entries) : undefined;
+    return byName(entries);
   }
 
   #tableSettings(conventions: object): unknown {
     const pairs = [
-      ...[...this.#names].map(([column, name]) => [name, column.name]),
-      ...this.#roles.map(({ name, column }) => [`${name}_key`, column.name]),
-    ].filter(([ours, theirs]) => ours!.toLowerCase() !== theirs!.toLowerCase());
+      ...[...this.#names].map(([column, name]) => [name, column.name] as const),
+      ...this.#roles.map(({ name, column }) => [`${name}_key`, column.name] as const),
+    ].filter(([ours, theirs]) => ours.toLowerCase() !== theirs.toLowerCase());
     return {
       name: tableSetting(this.#table.catalog),
       ...conventions,
       lineage: this.#table.lineage?.name,
-      columns: pairs.length > 0 ? Object.fromEntries(pairs) : undefined,
+      columns: byName(pairs),
     };
   }
 }

@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { InputError, UsageError } from '../../errors.ts';
 import { clipped } from '../../render/wording.ts';
 import { columnLetters } from '../../sources/files/address.ts';
-import { type Book, isBlank, PLACEHOLDER_ZERO, type RawRow, type Sheet, textOf } from '../../sources/files/book.ts';
+import { type Book, isBlankRow, PLACEHOLDER_ZERO, type RawRow, type Sheet, textOf } from '../../sources/files/book.ts';
 import { openBook } from '../../sources/files/open-book.ts';
 import { timeCell } from '../../sources/files/serial-date.ts';
 import type { Cell } from '../../sources/records.ts';
@@ -42,7 +42,7 @@ export function register(program: Command): void {
 async function printStart(sheet: Sheet): Promise<void> {
   const rows: RawRow[] = [];
   for await (const batch of sheet.rows()) {
-    rows.push(...batch.filter(({ cells }) => !cells.every(isBlank)).slice(0, SHOWN_ROWS + 1));
+    rows.push(...batch.filter(({ cells }) => !isBlankRow(cells)).slice(0, SHOWN_ROWS + 1));
     if (rows.length > SHOWN_ROWS) break;
   }
   const shown = rows.slice(0, SHOWN_ROWS);

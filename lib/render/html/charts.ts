@@ -15,8 +15,9 @@ export interface Bar {
 const length = (value: number, most: number): string =>
   value > 0 ? `max(2px, ${((100 * value) / most).toFixed(2)}%)` : '0';
 
-/** Horizontal bars, each with its label and value. `most` is the value that fills the width. */
-export function barChart(bars: readonly Bar[], most = Math.max(...bars.map(({ value }) => value))): Markup {
+/** Horizontal bars, each with its label and value. */
+export function barChart(bars: readonly Bar[]): Markup {
+  const most = Math.max(...bars.map(({ value }) => value));
   const rows = bars.map(
     ({ label, value, text, tone = 'accent' }) =>
       html`<span class="label" title="${label}">${label}</span>

@@ -1,6 +1,6 @@
 import { text } from '../../databases/sql.ts';
 import type { SourceColumn } from './source-dialect.ts';
-import { allOf, ask, quoted, type SourceTable } from './source-table.ts';
+import { allOf, ask, asKey, quoted, type SourceTable } from './source-table.ts';
 
 export interface Identity {
   readonly column: SourceColumn;
@@ -18,7 +18,7 @@ export async function anyDisagree(
   const { dialect } = table.db;
   const asText = (column: SourceColumn): string => dialect.cast(quoted(table, column), text());
   const keys = key.map(({ column, asDay }) => {
-    if (column.kind === 'text' || column.kind === 'other') return `lower(ltrim(rtrim(${asText(column)})))`;
+    if (column.kind === 'text' || column.kind === 'other') return asKey(asText(column));
     return asDay ? dialect.cast(quoted(table, column), { kind: 'date' }) : quoted(table, column);
   });
   const values = content.map((column) =>

@@ -30,6 +30,9 @@ export interface FeedTable extends SourceTable {
 export const labelOf = ({ name, origin: { from } }: TableFeed): string =>
   'query' in from ? `${name} query` : 'table' in from ? from.table : from.procedure;
 
+export const feedChanged = (): InputError =>
+  new InputError('The feed has changed since this range was planned. The next load reads it afresh.');
+
 /** Says which source a database's error came from, since the warehouse's read the same. */
 export function fromSource(feed: TableFeed, error: unknown): unknown {
   if (!(error instanceof DatabaseError)) return error;

@@ -3,7 +3,7 @@ import { declaredType } from '../../databases/mssql/catalog.ts';
 import { textLiteral } from '../../databases/mssql/dialect.ts';
 import { memoize } from '../../model/memoize.ts';
 import { outerTokens, selectFrom, textOf } from './query-text.ts';
-import type { SourceColumn, SourceDialect, SourceKind } from './source-dialect.ts';
+import { qualified, type SourceColumn, type SourceDialect, type SourceKind } from './source-dialect.ts';
 import { askOfNulls } from './typed-nulls.ts';
 
 const QUOTED = /'[^']*'|"[^"]*"|\[(?:[^\]]|\]\])*\]/u;
@@ -49,7 +49,7 @@ export const mssqlSource: SourceDialect = {
   async findTable(db, nameParts) {
     // An id from another database would mean some other table in this one's catalogue.
     if (nameParts.length > 2) return null;
-    const name = nameParts.map((part) => db.dialect.quote(part)).join('.');
+    const name = qualified(db, nameParts);
     const listed = await db.query<Listed>(COLUMNS, [name]);
     if (listed.length === 0) return null;
     const key = await db.query<{ column_id: number }>(PRIMARY_KEY, [name]);
@@ -62,7 +62,7 @@ export const mssqlSource: SourceDialect = {
 
   async findProcedures(db, nameParts) {
     if (nameParts.length > 2) return [];
-    const name = nameParts.map((part) => db.dialect.quote(part)).join('.');
+    const name = qualified(db, nameParts);
     const listed = await db.query<Record<'name' | 'type', string | null>>(PARAMETERS, [name]);
     const parameters = listed.flatMap((row) => (row.name ? plainColumn(row.name.slice(1), row.type ?? 'a table') : []));
     return listed.length === 0 ? [] : [{ name, parameters }];

@@ -1,5 +1,5 @@
 import { outerTokens, textOf } from './query-text.ts';
-import type { SourceDialect, SourceKind } from './source-dialect.ts';
+import { qualified, type SourceDialect, type SourceKind } from './source-dialect.ts';
 import { askOfNulls } from './typed-nulls.ts';
 
 const QUOTED = /e'(?:[^'\\]|\\[^]|'')*'|'[^']*'|"[^"]*"|\$(?<tag>[\p{L}_][\p{L}\d_]*|)\$[^]*?\$\k<tag>\$/u;
@@ -41,7 +41,7 @@ const literal = (value: unknown): string => `E'${String(value).replace(/['\\]/g,
 export const postgresSource: SourceDialect = {
   async findTable(db, nameParts) {
     type Row = Record<'relation' | 'name' | 'type' | 'output', string> & { key_place: number | null };
-    const rows = await db.query<Row>(COLUMNS, [nameParts.map((part) => db.dialect.quote(part)).join('.')]);
+    const rows = await db.query<Row>(COLUMNS, [qualified(db, nameParts)]);
     if (rows.length === 0) return null;
     const key = rows.filter(({ key_place }) => key_place !== null).sort((a, b) => a.key_place! - b.key_place!);
     return {

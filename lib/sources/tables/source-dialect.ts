@@ -28,6 +28,9 @@ export interface SourceColumn {
 
 export const isTime = ({ kind }: SourceColumn): boolean => kind === 'date' || kind === 'datetime' || kind === 'instant';
 
+export const qualified = ({ dialect }: Queryable, nameParts: readonly string[]): string =>
+  nameParts.map((part) => dialect.quote(part)).join('.');
+
 export interface Catalogued {
   /** Quoted. */
   readonly name: string;

@@ -6,7 +6,7 @@ import { nameParts } from '../../model/name-parts.ts';
 import { mssqlSource } from './mssql-source.ts';
 import { postgresSource } from './postgres-source.ts';
 import { type QueryText, selectFrom } from './query-text.ts';
-import type { SourceColumn, SourceDialect } from './source-dialect.ts';
+import { qualified, type SourceColumn, type SourceDialect } from './source-dialect.ts';
 
 export interface SourceTable {
   readonly db: Database;
@@ -35,7 +35,7 @@ export async function describeTable(db: Database, from: Relation): Promise<Sourc
     return { db, sql, text: named(found.name), columns, primaryKey };
   }
   // The catalogue also lacks synonyms, and tables of other databases.
-  const text = named(parts.map((part) => db.dialect.quote(part)).join('.'));
+  const text = named(qualified(db, parts));
   await db.query(selectFrom(text, (table) => `select * from ${table} where 1 = 0`)).catch((error: unknown) => {
     if (!(error instanceof DatabaseError) || error.transient) throw error;
     throw new InputError(`The table ${from.table} is not there, or this login may not read it. ${error.message}`);
@@ -45,6 +45,9 @@ export async function describeTable(db: Database, from: Relation): Promise<Sourc
 
 export const quoted = ({ db }: SourceTable, { name }: Pick<SourceColumn, 'name'>): string =>
   `q.${db.dialect.quote(name)}`;
+
+/** Text without its letter case and the spaces around it, as keys match. */
+export const asKey = (text: string): string => `lower(ltrim(rtrim(${text})))`;
 
 export const allOf = (conditions: readonly string[]): string => conditions.join(' and ') || '1 = 1';
 

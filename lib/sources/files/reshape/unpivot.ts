@@ -75,9 +75,8 @@ export class Unpivot {
     if (fault !== undefined) return;
     for (let at = this.#places[0]!; at < cells.length; at++) {
       if (this.#known.has(at) || Number.isNaN(amountOf(cells[at]))) continue;
-      const place = `${cellAddress(at, row)}${this.#table.sheet.name === null ? '' : ` of sheet ${quoted(this.#table.sheet.name)}`}`;
       throw new InputError(
-        `The number in ${place} has no header to unpivot. Give it one, or leave it out with \`range\`.`,
+        `The number in ${this.#address(at, row)} has no header to unpivot. Give it one, or leave it out with \`range\`.`,
       );
     }
   }
@@ -109,11 +108,15 @@ export class Unpivot {
     return kept;
   }
 
+  #address(at: number, row: number): string {
+    const { name } = this.#table.sheet;
+    return cellAddress(at, row) + (name === null ? '' : ` of sheet ${quoted(name)}`);
+  }
+
   #problem(at: number, problem: string): InputError {
-    const { header, sheet } = this.#table;
-    const where = sheet.name === null ? '' : ` of sheet ${quoted(sheet.name)}`;
+    const { header } = this.#table;
     return new InputError(
-      `The column ${quoted(textOf(header.cells[at]))} in ${cellAddress(at, header.row)}${where} ${problem}.`,
+      `The column ${quoted(textOf(header.cells[at]))} in ${this.#address(at, header.row)} ${problem}.`,
     );
   }
 }
