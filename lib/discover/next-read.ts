@@ -2,11 +2,20 @@
 import { anyRow, countRows, raw, sql } from '../databases/sql.ts';
 import type { ReadDetail } from '../ledger/part.ts';
 import type { Warehouse } from '../ledger/warehouse.ts';
+import type { Column } from '../model/model.ts';
 import { IS_CURRENT, IS_INFERRED, MATCH } from '../schema/columns.ts';
-import { groupColumns, type Layout, namesOf, replacesAll, replacesRows, targetsOf } from '../schema/layout.ts';
+import {
+  groupColumns,
+  type Layout,
+  namesOf,
+  replacesAll,
+  replacesRows,
+  type Target,
+  targetsOf,
+} from '../schema/layout.ts';
 import { dimensionTable, factTable } from '../schema/star-tables.ts';
 import { boundedColumn, type Bounds, countWhere } from '../sources/tables/bounds.ts';
-import { byVersion, type FeedTable } from '../sources/tables/feed-table.ts';
+import { byVersion, comparableSource, type FeedTable } from '../sources/tables/feed-table.ts';
 import { comparedInSource } from '../sources/tables/groups.ts';
 import { lookBackDigest } from '../sources/tables/look-back.ts';
 import { inWindow, nextWindow, type Window } from '../sources/tables/window.ts';
@@ -80,15 +89,17 @@ export async function nextRead(
 
 /**
  * An input replaces whole groups, so a changed row has to bring the rest of its own. Returns the source's columns that
- * tell which rows those are. Null if it has none, or everything is replaced: then every read is a full one.
+ * tell which rows those are. Null where that would not be enough: then every read is a full one.
  */
 function groupingOf(layout: Layout, table: FeedTable): string[] | null {
   const facts = targetsOf(layout, table.feed.name).filter(replacesRows);
   if (facts.some(replacesAll)) return null;
   if (facts.length === 0 || table.procedure) return [];
-  const shared = table.feed.columns.filter(({ name }) =>
-    facts.every((fact) => namesOf(groupColumns(fact)).includes(name)),
-  );
+  const isIn = (fact: Target, { name }: Column): boolean => namesOf(groupColumns(fact)).includes(name);
+  // A row that has moved doesn't say which group it left, so without a key it would be counted in both.
+  const editable = table.feed.columns.filter((column) => !table.primaryKey.includes(comparableSource(table, column)!));
+  if (facts.some((fact) => fact.key.length === 0 && editable.some((column) => isIn(fact, column)))) return null;
+  const shared = table.feed.columns.filter((column) => facts.every((fact) => isIn(fact, column)));
   const together = namesOf(shared.filter((column) => comparedInSource(table, column) !== null));
   return together.length > 0 ? together : null;
 }

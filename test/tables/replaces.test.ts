@@ -8,18 +8,20 @@ import { startSteps } from './steps.ts';
 
 const VALUES = 'select v from $.fact_rows';
 const COLUMNS = { id: 'int', invoice: 'text(9)', v: 'int' };
+const CHANGES = { changes: { modified: 'm', lookBackMinutes: 0 } };
+const BY_INVOICE = { primaryKey: 'invoice, id' };
 const shown = async (w) => (await w.rows(VALUES)).join(' ');
 const undo = (w) => runTakeBack(w.db, w.model, { command: 'undo' });
 
 onEachServer('reads that replace rows', (target) => {
   /** Six lines of two invoices, which ranges of two rows cut across. */
-  async function start(replaces, feed = {}) {
+  async function start(replaces, feed = {}, { primaryKey = 'id', key = undefined } = {}) {
     const source = await TestSource.create(
       target,
-      'create table $.t (id int primary key, invoice varchar(9), v varchar(9), m date)',
+      `create table $.t (id int, invoice varchar(9), v varchar(9), m date, primary key (${primaryKey}))`,
       `insert into $.t select n, case when n < 3 then 'a' else 'b' end, n, '2024-01-01' from ${numbers(6)}`,
     );
-    const w = source.warehouse({ columns: COLUMNS, ...feed }, fact({ key: undefined, replaces }));
+    const w = source.warehouse({ columns: COLUMNS, ...feed }, fact({ key, replaces }));
     const load = async (changes, request) => {
       await source.run(...changes);
       return w.load({ rangeRows: 2, ...request });
@@ -70,7 +72,7 @@ onEachServer('reads that replace rows', (target) => {
   });
 
   it('reads the whole of an invoice of which one line has changed, and so sees a deleted line', async () => {
-    const { w, load } = await start(['invoice'], { changes: { modified: 'm', lookBackMinutes: 0 } });
+    const { w, load } = await start(['invoice'], CHANGES, BY_INVOICE);
     await load(["insert into $.t values (6, 'c', '6', '2024-02-01')"]);
     const changes = [
       'delete from $.t where id = 0',
@@ -84,6 +86,17 @@ onEachServer('reads that replace rows', (target) => {
     expect(await shown(w)).toBe('2 3 4 6 8 9');
   });
 
+  it.each([
+    ['without a key, by reading every row', undefined, [7]],
+    ['with a key, by reading the changes', ['id'], [5]],
+  ])('counts a line once when it moves to another invoice: %s', async (_, key, read) => {
+    const { w, load } = await start(['invoice'], CHANGES, { key });
+    await load(["insert into $.t values (6, 'c', '6', '2024-02-01')"]);
+    const moved = await load(["update $.t set invoice = 'b', m = '2024-03-01' where id = 1"], { rangeRows: 9 });
+    expect(rowsRead(moved)).toEqual(read);
+    expect(await shown(w)).toBe('0 1 2 3 4 5 6');
+  });
+
   it('keeps the other days of a month that a format makes of the dates', async () => {
     const source = await TestSource.create(
       target,
@@ -92,8 +105,8 @@ onEachServer('reads that replace rows', (target) => {
     );
     const columns = { period: { type: 'date', from: 'sold', format: 'yyyy-MM' }, v: 'int' };
     const w = source.warehouse(
-      { columns, changes: { modified: 'm', lookBackMinutes: 0 } },
-      fact({ key: undefined, replaces: ['period'] }),
+      { columns: { ...columns, id: 'int' }, ...CHANGES },
+      fact({ key: ['id'], replaces: ['period'] }),
     );
     await w.load();
     await source.run("update $.t set v = 3, m = '2024-03-01' where id = 2");
@@ -102,7 +115,7 @@ onEachServer('reads that replace rows', (target) => {
   });
 
   it('loses no line of an invoice that changes between two ranges', async () => {
-    const { source, w, load } = await start(['invoice'], { changes: { modified: 'm', lookBackMinutes: 0 } });
+    const { source, w, load } = await start(['invoice'], CHANGES, BY_INVOICE);
     await load([
       "insert into $.t values (6, 'c', '6', '2024-02-01'), (7, 'c', '7', '2024-02-01'), (8, 'a', '8', '2024-01-01')",
     ]);
@@ -119,7 +132,7 @@ onEachServer('reads that replace rows', (target) => {
   });
 
   it("does not let a look-back undo a file's correction", async () => {
-    const { source, w, load } = await start(['invoice']);
+    const { source, w, load } = await start(['invoice'], {}, BY_INVOICE);
     const model = source.model(
       { columns: COLUMNS, changes: { modified: 'm' } },
       fact({ feed: ['rows', 'fixes'], key: undefined, replaces: ['invoice'] }),
