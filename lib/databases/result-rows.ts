@@ -9,5 +9,11 @@ export function asObjects<Row>(columns: readonly string[], rows: readonly (reado
     for (let n = 2; names.includes(name) || (name !== column && columns.includes(name)); n++) name = `${base}_${n}`;
     names.push(name);
   }
-  return rows.map((row) => Object.fromEntries(names.map((name, place) => [name, row[place]])) as Row);
+  // Copying one object is several times as quick as building each, and keeps a column called `__proto__` a column.
+  const blank: Record<string, Value | undefined> = Object.fromEntries(names.map((name) => [name, null]));
+  return rows.map((row) => {
+    const object = { ...blank };
+    for (let place = 0; place < names.length; place++) object[names[place]!] = row[place];
+    return object as Row;
+  });
 }

@@ -4,12 +4,12 @@ import { buildIndexes, missingIndexes } from '../ledger/indexes.ts';
 import type { Part } from '../ledger/part.ts';
 import { buildForeignKeys } from '../migrate/foreign-keys.ts';
 import type { FactLayout } from '../schema/layout.ts';
-import { factTable, type StarIndex, type StarTable } from '../schema/star-tables.ts';
+import { factTable, type StarIndex } from '../schema/star-tables.ts';
 import { tablesOf } from '../schema/target-tables.ts';
 import { ANALYZE_FACTS, type Batch } from './batch.ts';
 import { factClaims, indexClaims } from './claims.ts';
 import type { Tables } from './deliveries/log.ts';
-import { isLarge } from './facts/finding-indexes.ts';
+import { isLarge } from './facts/indexes.ts';
 import { rowsOf } from './inputs.ts';
 import type { Step } from './steps.ts';
 
@@ -42,24 +42,6 @@ export async function indexSteps(tables: Tables, fact: FactLayout, parts: readon
     steps.push({ ...step, name: 'indexes', run });
   }
   return steps;
-}
-
-/** Those of a fact's tables that have rows, and lack an index that can't be put off. */
-export async function unindexed({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<StarTable[]> {
-  const tables = [];
-  for (const table of await missingIndexes(tx, ledger, tablesOf(layout, fact)))
-    if (table.indexes.some(({ deferred }) => !deferred) && (await anyRow(tx, tx.dialect.table(table))))
-      tables.push(table);
-  return tables;
-}
-
-/** For work that looks for a fact's rows before those steps have come. */
-export async function indexNow(tables: Tables, fact: FactLayout): Promise<void> {
-  const { tx, ledger } = tables;
-  for (const table of await unindexed(tables, fact)) {
-    await buildIndexes(tx, ledger, table);
-    await analyze(tx, tx.dialect.table(table));
-  }
 }
 
 const partsOf = ({ ledger }: Tables, { feeds }: FactLayout): Sql => sql`${raw(ledger.parts)} where feed in (${feeds})`;

@@ -5,8 +5,8 @@ import { idsOf, inputIdOf, type Part } from '../ledger/part.ts';
 import type { FactLayout, Target } from '../schema/layout.ts';
 import { type Batch, stagedSources } from './batch.ts';
 import { fileOf, findVersions } from './deliveries/log.ts';
+import { unindexed } from './facts/indexes.ts';
 import { sharesKeys } from './facts/staged-facts.ts';
-import { unindexed } from './index-steps.ts';
 import { rowsOf } from './inputs.ts';
 import { isSnapshot } from './is-snapshot.ts';
 

@@ -8,9 +8,10 @@ import { type Claims, dimensionClaims, factClaims, inferenceClaims } from './cla
 import { findDeliveries, type Tables } from './deliveries/log.ts';
 import { moveFacts } from './dimensions/move-facts.ts';
 import { publishDimension } from './dimensions/publish-dimension.ts';
+import { indexNow } from './facts/indexes.ts';
 import { publishFact, settleAbsent } from './facts/publish-fact.ts';
 import { finishBatch } from './finish.ts';
-import { declareReferences, indexNow, indexSteps } from './index-steps.ts';
+import { declareReferences, indexSteps } from './index-steps.ts';
 import { findDoubted } from './members/doubts.ts';
 import { forgetUnmentioned } from './members/forget.ts';
 import { inferMembers } from './members/infer.ts';

@@ -1,7 +1,7 @@
 // The columns of a feed's staging tables. They follow from the layout alone, so the publisher works out the same.
 import type { Dialect } from '../databases/dialect.ts';
 import { INT, text } from '../databases/sql.ts';
-import type { Table, TableColumn } from '../databases/table.ts';
+import type { Index, Table, TableColumn } from '../databases/table.ts';
 import { CALENDAR } from '../model/model.ts';
 import { LINEAGE_COLUMNS, MATCH_COLUMN } from './columns.ts';
 import {
@@ -140,6 +140,14 @@ export function mentionsTable(layout: Layout, shape: StageShape, rowsTableName: 
       ...spellings.map((name) => ({ name, type: text(), binary: true })),
     ],
   };
+}
+
+/** Each dimension picks out its own mentions, and past this many an index costs less than their scans. */
+const MOST_SCANNING_DIMENSIONS = 10;
+
+export function mentionsIndex({ keys }: StageShape, { name }: Table): Index | null {
+  const dimensions = new Set(keys.flatMap(({ dimension }) => dimension ?? []));
+  return dimensions.size > MOST_SCANNING_DIMENSIONS ? { name: `by_${name}`, columns: ['_dimension'] } : null;
 }
 
 export const spellingColumn = (place: number): string => `_spelt${place}`;

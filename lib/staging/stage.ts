@@ -12,7 +12,7 @@ import type { Warehouse } from '../ledger/warehouse.ts';
 import type { Value } from '../model/column-type.ts';
 import type { Feed } from '../model/model.ts';
 import { named, namesOf } from '../schema/layout.ts';
-import { mentionsTable, rowsTable, stageShape } from '../schema/stage-tables.ts';
+import { mentionsIndex, mentionsTable, rowsTable, stageShape } from '../schema/stage-tables.ts';
 import { readWrittenTables } from '../schema/written-tables.ts';
 import type { RecordBatch } from '../sources/records.ts';
 import { checkInputs, checkReads } from './checks/check-inputs.ts';
@@ -131,6 +131,8 @@ export async function finishStaging(
 ): Promise<Part[]> {
   const { ledger } = warehouse;
   const readers = inputs.map(({ reader }) => reader);
+  const index = staged.mentions && mentionsIndex(staged.shape, staged.mentions);
+  if (index) await tx.execute(tx.dialect.createIndex(staged.mentions!, index));
   for (const table of tablesOf(staged)) await analyze(tx, tx.dialect.table(table));
   await rejectConflicts(tx, staged, readers.filter(isSound));
   const memberUses = [

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { onEachDatabase } from '../support/databases.ts';
 import { AMOUNTS, ORDERS, PARTS, shop } from '../support/shop.ts';
-import { TestWarehouse } from '../support/warehouse.ts';
+import { ref, TestWarehouse } from '../support/warehouse.ts';
 
 onEachDatabase('facts', (target) => {
   test('the later file wins a key, and the summary counts what it overwrote', async () => {
@@ -139,6 +139,24 @@ onEachDatabase('facts', (target) => {
       await w.load();
     }
     await w.expect('select variant, state from $.fact_rows', '1 | 6');
+  });
+
+  test('a fact of a dozen references finds each member in its own dimension', async () => {
+    const names = Array.from({ length: 12 }, (_, place) => `d${place}`);
+    const each = (valueOf) => Object.fromEntries(names.map((name) => [name, valueOf(name)]));
+    const w = new TestWarehouse(target, {
+      feeds: { rows: { files: '*', columns: { id: 'int', ...each(() => 'text(10)') } } },
+      dimensions: each(() => ({ key: ['label'] })),
+      facts: { rows: { feed: 'rows', key: ['id'], references: each((name) => ref(name, name)) } },
+    });
+    const row = (id) => [id, ...names.map((name) => `${name}-${id}`)];
+    w.put('a.csv', [['id', ...names], row(1), row(2)].join('\n'));
+    await w.load();
+    await w.expect(
+      'select f.id, d.label from $.fact_rows f join $.dim_d11 d on d.d11_key = f.d11_key',
+      '1 | d11-1\n2 | d11-2',
+    );
+    await w.expect('select label from $.dim_d0 where d0_key > 0', 'd0-1\nd0-2');
   });
 
   test('a file saved again once its future dates have passed is not appended twice', async () => {

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { auditWarehouse } from '../../lib/inspect/check/audit.ts';
 import { LeaseLostError } from '../../lib/ledger/lease.ts';
 import { migrate } from '../../lib/migrate/migrate.ts';
-import { LARGE_FACT } from '../../lib/publish/facts/finding-indexes.ts';
+import { LARGE_FACT } from '../../lib/publish/facts/indexes.ts';
 import { publishAll, publishStep } from '../../lib/publish/publish.ts';
 import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';

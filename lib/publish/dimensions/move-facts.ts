@@ -6,7 +6,7 @@ import { membersOf } from '../../schema/members.ts';
 import { factTable } from '../../schema/star-tables.ts';
 import { isUnpinned } from '../adopt/adopted-versions.ts';
 import { type Batch, loadOf, recordMemberChanges } from '../batch.ts';
-import { indexIfLarge } from '../facts/finding-indexes.ts';
+import { indexIfLarge } from '../facts/indexes.ts';
 import { checkMovable } from '../mirror/guard-facts.ts';
 import { mirrorChanges } from '../mirror/mirror.ts';
 import { deleteRows, updateRows } from '../mirror/queue.ts';

@@ -10,8 +10,8 @@ import { restoreMembers } from '../members/infer.ts';
 import { findAbsent } from './absent.ts';
 import type { Arrived } from './arrive.ts';
 import { MAY_CORRECT } from './corrections.ts';
-import { indexParts } from './finding-indexes.ts';
 import { findReplaced } from './groups.ts';
+import { indexParts } from './indexes.ts';
 import { type Contest, FALLEN } from './judge.ts';
 import { factRecords } from './records.ts';
 

@@ -13,7 +13,7 @@ import { adoptFacts, type FactStep } from '../../publish/adopt/adopt-fact.ts';
 import { lengthMistakes, precisionMistakes, type Taken } from '../../publish/adopt/adoption.ts';
 import { forgetGoneFacts } from '../../publish/adopt/take-over.ts';
 import type { Tables } from '../../publish/deliveries/log.ts';
-import { indexIfLarge } from '../../publish/facts/finding-indexes.ts';
+import { indexIfLarge } from '../../publish/facts/indexes.ts';
 import { TheirTable } from '../../publish/mirror/their-table.ts';
 import { publishAll } from '../../publish/publish.ts';
 import { idOf, inUse, parentsFirst, type Target } from '../../schema/layout.ts';

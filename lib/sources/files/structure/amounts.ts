@@ -40,7 +40,13 @@ function typedAmount(text: string, mark: Mark): number {
 /** The last place that a cell shows: 0.01 for `7.50`. */
 export function stepOf(cell: Cell | undefined, amount: number): number {
   const typed = typeof cell === 'string' ? /[.,](\d\d?)\D*$/.exec(cell)?.[1] : undefined;
-  return 10 ** -(typed ?? String(Number(amount.toPrecision(12))).split('.')[1] ?? '').length;
+  return 10 ** -(typed ?? withoutNoise(amount).split('.')[1] ?? '').length;
+}
+
+/** Rounding is slow, and a short number needs none. */
+function withoutNoise(amount: number): string {
+  const digits = String(amount);
+  return digits.length <= 12 ? digits : String(Number(amount.toPrecision(12)));
 }
 
 /** How unlikely it is that a sum comes to this amount by chance: its digits, without zeros at the end. */

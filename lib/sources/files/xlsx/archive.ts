@@ -6,7 +6,7 @@ import { InputError, messageOf } from '../../../errors.ts';
 import { damaged, encrypted, LIMITS, MB, pastLimit } from '../limits.ts';
 import { isMachineFault, type SourceFile } from '../source-file.ts';
 
-export const CHUNK_BYTES = 256 * 1024;
+const CHUNK_BYTES = 256 * 1024;
 const STORED = 0;
 const DEFLATED = 8;
 

@@ -2,11 +2,11 @@ import { damaged, LIMITS, pastLimit } from '../limits.ts';
 import { decodeEntities, literalText } from './xml-text.ts';
 
 export const LESS = 0x3c;
-export const GREATER = 0x3e;
-export const SLASH = 0x2f;
-export const QUOTE = 0x22;
-export const SPACE = 0x20;
-export const EQUALS = 0x3d;
+const GREATER = 0x3e;
+const SLASH = 0x2f;
+const QUOTE = 0x22;
+const SPACE = 0x20;
+const EQUALS = 0x3d;
 const APOSTROPHE = 0x27;
 const COLON = 0x3a;
 const BANG = 0x21;

@@ -1,8 +1,10 @@
-// The indexes by which facts are moved and taken back triple the cost of writing a row, so a fact gets them only when they pay.
+// When a fact gets its indexes. Those by which rows are moved and taken back triple the cost of writing one, so they wait until they pay.
+import { analyze, anyRow } from '../../databases/sql.ts';
 import { buildIndexes, missingIndexes } from '../../ledger/indexes.ts';
 import { PART } from '../../schema/columns.ts';
 import type { FactLayout } from '../../schema/layout.ts';
-import { factTable } from '../../schema/star-tables.ts';
+import { factTable, type StarTable } from '../../schema/star-tables.ts';
+import { tablesOf } from '../../schema/target-tables.ts';
 import { logOf, type Tables } from '../deliveries/log.ts';
 
 /** Scanning fewer rows than this takes a few tenths of a second. */
@@ -26,4 +28,22 @@ export async function indexParts({ tx, ledger, layout }: Tables, fact: FactLayou
   const table = factTable(layout, fact);
   const indexes = table.indexes.filter(({ columns, deferred }) => !deferred || columns[0] === PART);
   await buildIndexes(tx, ledger, { ...table, indexes }, { deferredToo: true });
+}
+
+/** Those of a fact's tables that have rows, and lack an index that can't be put off. */
+export async function unindexed({ tx, ledger, layout }: Tables, fact: FactLayout): Promise<StarTable[]> {
+  const tables = [];
+  for (const table of await missingIndexes(tx, ledger, tablesOf(layout, fact)))
+    if (table.indexes.some(({ deferred }) => !deferred) && (await anyRow(tx, tx.dialect.table(table))))
+      tables.push(table);
+  return tables;
+}
+
+/** For work that looks for a fact's rows before the steps that index it have come. */
+export async function indexNow(tables: Tables, fact: FactLayout): Promise<void> {
+  const { tx, ledger } = tables;
+  for (const table of await unindexed(tables, fact)) {
+    await buildIndexes(tx, ledger, table);
+    await analyze(tx, tx.dialect.table(table));
+  }
 }
