@@ -134,6 +134,19 @@ describe('profile', () => {
     expect(tally.top(1)[0].value).toBe('often');
   });
 
+  test('counts as a plain map does while there is room', () => {
+    const runs = fc.array(fc.tuple(fc.nat(300), fc.integer({ min: 1, max: 3 })), { maxLength: 600, size: 'max' });
+    const property = fc.property(runs, (all) => {
+      const [tally, plain] = [new Tally(301), new Map()];
+      for (const [value, times] of all) {
+        for (let n = 0; n < times; n++) tally.add(`v${value}`);
+        plain.set(`v${value}`, (plain.get(`v${value}`) ?? 0) + times);
+      }
+      expect(new Map(tally.top(Infinity).map(({ value, count }) => [value, count]))).toEqual(plain);
+    });
+    fc.assert(property, { seed: 5, numRuns: 30 });
+  });
+
   test('checks a key against every row, as the warehouse matches it', () => {
     const finder = new KeyFinder(Array(3).fill({ type: { kind: 'text' }, caseSensitive: false }), 1000);
     for (let i = 0; i < 9000; i++) finder.add([i < 8999 ? `a${i}` : 'A0', `b${i}`, i < 8999 ? `c${i}` : null]);

@@ -1,4 +1,5 @@
 import { type ColumnType, typeName, type Value } from '../../model/column-type.ts';
+import { matchPart } from '../../model/match.ts';
 import type { Cell } from '../../sources/records.ts';
 import { showCell } from '../../sources/show-cell.ts';
 import { bareValue } from './digit-habits.ts';
@@ -177,7 +178,7 @@ export class ColumnProfiler {
     if (value === undefined) return;
 
     this.#values += times;
-    const spelt = String(value);
+    const spelt = matchPart(value, true);
     this.#tally.add(spelt, times);
     const figure = this.#isNumber ? bareValue(spelt) || Number(value) : spelt.length;
     if (this.#histogram instanceof DateHistogram) this.#histogram.add(spelt, times);

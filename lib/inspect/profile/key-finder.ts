@@ -43,7 +43,8 @@ export class KeyFinder {
   rows = 0;
   /** The indexes of the columns that are followed. */
   readonly followed: readonly number[];
-  readonly #columns: readonly KeyColumn[];
+  /** By followed column, whether its values are matched as they are. */
+  readonly #exact: readonly boolean[];
   readonly #rowsInMemory: number;
   readonly #gaps = new Set<number>();
   readonly #file = new ScratchFile();
@@ -54,9 +55,9 @@ export class KeyFinder {
   #input = 0;
 
   constructor(columns: readonly KeyColumn[], rowsInMemory = 2_000_000) {
-    this.#columns = columns;
     this.#rowsInMemory = rowsInMemory;
     this.followed = [...columns.keys()].filter((i) => canIdentify(columns[i]!)).slice(0, MOST_COLUMNS);
+    this.#exact = this.followed.map((i) => columns[i]!.caseSensitive || columns[i]!.type.kind !== 'text');
     this.#pending = this.followed.map(() => new Float64Array(BLOCK_ROWS));
   }
 
@@ -69,9 +70,7 @@ export class KeyFinder {
       // Neighbouring rows often agree, and comparing is far cheaper than folding and hashing.
       if (this.#pendingRows > 0 && value === this.#previous[slot])
         hashes[this.#pendingRows] = hashes[this.#pendingRows - 1]!;
-      else
-        hashes[this.#pendingRows] =
-          value === null ? EMPTY : hashText(matchPart(value, this.#columns[column]!.caseSensitive));
+      else hashes[this.#pendingRows] = value === null ? EMPTY : hashText(matchPart(value, this.#exact[slot]!));
       this.#previous[slot] = value;
     }
     this.rows++;

@@ -54,16 +54,19 @@ async function profileAsTyped({ name, kind, columns, parts, notes }: Subject): P
   const passedOver: Record<string, number> = {};
   let failedRows = 0;
 
+  function addFailed(problems: readonly Problem[], place: string): void {
+    failedRows++;
+    for (const { column, reason } of problems) if (column === null) rowFailures.add(reason, place, null);
+  }
+
   function add(batch: ConvertedBatch, prefix: string): void {
     const { grid, records, outcomes } = batch;
     countPassedOver(passedOver, batch);
-    outcomes.forEach(({ values, problems }, r) => {
-      const { row, fault } = records[r]!;
-      if (problems) failedRows++;
-      else if (fault === undefined) finder.add(values);
-      for (const { column, reason } of problems ?? [])
-        if (column === null) rowFailures.add(reason, prefix + placeOf(grid, -1, row), null);
-    });
+    for (let r = 0; r < records.length; r++) {
+      const { values, problems } = outcomes[r]!;
+      if (problems) addFailed(problems, prefix + placeOf(grid, -1, records[r]!.row));
+      else if (records[r]!.fault === undefined) finder.add(values);
+    }
     // A delimited file has no other way to write NULL.
     const empty = grid.format === 'delimited' ? null : '';
     profilers.forEach((profiler, i) => {

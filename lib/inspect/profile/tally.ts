@@ -3,6 +3,7 @@ import { HASH_RANGE, hashText } from './hash.ts';
 import { Numbering } from './numbering.ts';
 
 const LONGEST = 120;
+const MOST_WAITING = 128;
 
 export interface Frequent {
   readonly value: string;
@@ -22,6 +23,12 @@ export class Tally {
   /** Every hash below `#ceiling`: a fair sample of the distinct values. Null while the counts are complete. */
   #sample: Numbering | null = null;
   #ceiling = HASH_RANGE;
+  // Values wait to be counted together, so that the processor can fetch their slots from memory side by side.
+  readonly #waiting: string[] = [];
+  readonly #hashes = new Float64Array(MOST_WAITING);
+  readonly #times = new Float64Array(MOST_WAITING);
+  readonly #fetched = new Float64Array(MOST_WAITING);
+  #waiters = 0;
 
   constructor(room: number) {
     this.#room = room;
@@ -29,20 +36,41 @@ export class Tally {
 
   /** If so, `distinct` is an estimate and each count is a lower bound. */
   get estimated(): boolean {
+    this.#settle();
     return this.#sample !== null;
   }
 
   /** Whether it may soon have to forget a value. */
   get isFull(): boolean {
+    this.#settle();
     return this.#size === this.#room;
   }
 
   get distinct(): number {
+    this.#settle();
     return this.#sample ? Math.round((this.#sample.size * HASH_RANGE) / this.#ceiling) : this.#size;
   }
 
   add(value: string, times = 1): void {
     const hash = hashText(value);
+    if (this.#waiters > 0 && this.#hashes[this.#waiters - 1] === hash) {
+      this.#times[this.#waiters - 1]! += times;
+      return;
+    }
+    this.#waiting[this.#waiters] = value;
+    this.#hashes[this.#waiters] = hash;
+    this.#times[this.#waiters] = times;
+    if (++this.#waiters === MOST_WAITING) this.#settle();
+  }
+
+  #settle(): void {
+    const [hashes, mask] = [this.#hashes, this.#values.length - 1];
+    for (let i = 0; i < this.#waiters; i++) this.#fetched[i] = this.#slots[2 * (hashes[i]! & mask)]!;
+    for (let i = 0; i < this.#waiters; i++) this.#count(this.#waiting[i]!, hashes[i]!, this.#times[i]!);
+    this.#waiters = 0;
+  }
+
+  #count(value: string, hash: number, times: number): void {
     let at = this.#find(hash);
     if (this.#slots[2 * at] === 0) {
       if (this.#size === this.#room) this.#forgetRarerHalf();
@@ -59,7 +87,7 @@ export class Tally {
   }
 
   top(limit: number): Frequent[] {
-    const least = this.#sample ? 2 : 1;
+    const least = this.estimated ? 2 : 1;
     return this.#values
       .flatMap((value, at) =>
         this.#slots[2 * at + 1]! >= least ? [{ value: value!, count: this.#slots[2 * at + 1]! }] : [],
@@ -90,9 +118,11 @@ export class Tally {
 
   #forgetRarerHalf(): void {
     if (!this.#sample) this.#resample(this.#slots.filter((hash, i) => i % 2 === 0 && hash !== 0));
-    const counts = new Float64Array(this.#size);
-    for (let i = 1, n = 0; i < this.#slots.length; i += 2) if (this.#slots[i] !== 0) counts[n++] = this.#slots[i]!;
-    this.#rebuild(this.#values.length, counts.sort()[this.#size >> 1]!);
+    // Most counts are 1, and those need no sorting.
+    const repeated: number[] = [];
+    for (let i = 1; i < this.#slots.length; i += 2) if (this.#slots[i]! > 1) repeated.push(this.#slots[i]!);
+    const middle = (this.#size >> 1) - (this.#size - repeated.length);
+    this.#rebuild(this.#values.length, middle < 0 ? 1 : Float64Array.from(repeated).sort()[middle]!);
   }
 
   #rebuild(length: number, countsAbove: number): void {
