@@ -1,10 +1,11 @@
 // A fact's arriving parts go in side by side, as slices, where none can affect another.
 // Slices commit in the order of their inputs, so the ledger's record of progress is the same as if they had gone in turn.
 import type { Dialect } from '../databases/dialect.ts';
+import { among, anyRow, raw, sql } from '../databases/sql.ts';
 import { idsOf, inputIdOf, type Part } from '../ledger/part.ts';
 import type { FactLayout, Target } from '../schema/layout.ts';
 import { type Batch, stagedSources } from './batch.ts';
-import { fileOf, findVersions } from './deliveries/log.ts';
+import { fileOf, findVersions, logOf } from './deliveries/log.ts';
 import { unindexed } from './facts/indexes.ts';
 import { sharesKeys } from './facts/staged-facts.ts';
 import { rowsOf } from './inputs.ts';
@@ -46,5 +47,17 @@ async function areApart(batch: Batch, fact: FactLayout, parts: readonly Part[]):
     return false;
   if ((await findVersions(batch, fact, idsOf(parts))).length > 0 || (await unindexed(batch, fact)).length > 0)
     return false;
-  return !(await sharesKeys(batch, fact, stagedSources(batch, parts)));
+  return !(await readsAgain(batch, fact, parts)) && !(await sharesKeys(batch, fact, stagedSources(batch, parts)));
+}
+
+/** A table that is read whole again mostly repeats its rows, which slices would find out only after searching the fact. */
+async function readsAgain(batch: Batch, fact: FactLayout, parts: readonly Part[]): Promise<boolean> {
+  const ranges = parts.flatMap((part) => (part.kind === 'range' && part.is_full ? [part] : []));
+  if (ranges.length === 0) return false;
+  const [feeds, reads] = [new Set(ranges.map(({ feed }) => feed)), new Set(ranges.map(({ read_id }) => read_id))];
+  return anyRow(
+    batch.tx,
+    sql`${raw(logOf(batch, fact))} l join ${raw(batch.ledger.parts)} p on p.part_id = l.part_id
+      where p.kind = 'range' and p.feed in (${[...feeds]}) and not ${raw(among('p.read_id', [...reads]))}`,
+  );
 }

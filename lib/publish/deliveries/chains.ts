@@ -2,7 +2,7 @@
 // A record belongs to every link from the one that brought it until the first that lacks it, so a repeat stores nothing.
 // Chains say nothing about order. That comes from the stamps of the links that stand.
 import type { Dialect } from '../../databases/dialect.ts';
-import { among, type Materialize, raw, sameIn, withTemporaries } from '../../databases/sql.ts';
+import { among, anyRow, type Materialize, raw, sameIn, withTemporaries } from '../../databases/sql.ts';
 import type { Part } from '../../ledger/part.ts';
 import { LINEAGE, lineage, PART, UNTIL } from '../../schema/columns.ts';
 import { replacesRows, type Target } from '../../schema/layout.ts';
@@ -97,6 +97,7 @@ export async function logArrivals(
   const repeated = `select ${LINEAGE.map((name) => `x._old${name}`).join(', ')} from ${repeats} x`;
   await withTemporaries(tx, async (materialize) => {
     for (const table of pairs.homes) {
+      if (!(await anyRow(tx, table))) continue;
       // With NOT EXISTS, a planner that underrates the open records reads all the repeats for each of them.
       const open = `select ${lineage('r')} from ${table} r join ${extended} on e.part_id = r.${PART} where r.${UNTIL} is null`;
       const ended = await materialize(
