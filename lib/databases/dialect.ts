@@ -49,6 +49,13 @@ export interface Dialect {
   limit(orderedQuery: string, rows: number): string;
   /** A query whose rows are best written in the order of some columns, as an index grows much faster that way. No result may depend on it. */
   inIndexOrder(query: string, columns: string): string;
+  /** Null where the planner needs no help to use an index. */
+  readonly seeking: {
+    /** A query with a row if the index `$1`, quoted as a table is, can be used. */
+    readonly findIndex: string;
+    /** A test of equality that only the column's index can serve. */
+    readonly equals: (column: string, value: string) => string;
+  } | null;
 
   update(change: JoinedUpdate): string;
   delete(change: JoinedChange): string;

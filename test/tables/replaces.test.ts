@@ -15,7 +15,7 @@ const undo = (w) => runTakeBack(w.db, w.model, { command: 'undo' });
 
 onEachServer('reads that replace rows', (target) => {
   /** Six lines of two invoices, which ranges of two rows cut across. */
-  async function start(replaces, feed = {}, { primaryKey = 'id', key = undefined } = {}) {
+  async function start(replaces, feed = {}, { primaryKey = 'id', key } = {}) {
     const source = await TestSource.create(
       target,
       `create table $.t (id int, invoice varchar(9), v varchar(9), m date, primary key (${primaryKey}))`,

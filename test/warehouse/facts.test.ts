@@ -141,6 +141,27 @@ onEachDatabase('facts', (target) => {
     await w.expect('select variant, state from $.fact_rows', '1 | 6');
   });
 
+  test.each([
+    { key: ['line'], isDropped: false },
+    { key: ['line'], isDropped: true },
+    { key: ['line', 'day'], isDropped: false },
+    { key: ['code', 'line'], isDropped: false },
+  ])('a few rows correct a far larger fact, by $key, with its key dropped: $isDropped', async ({ key, isDropped }) => {
+    const w = new TestWarehouse(target, {
+      feeds: { rows: { files: '*', columns: { line: 'int', code: 'text(5)', day: 'date', amount: 'int' } } },
+      facts: { rows: { feed: 'rows', key, columns: ['amount'] } },
+    });
+    const csv = (numbers, code, amount) =>
+      ['line,code,day,amount', ...numbers.map((line) => `${line},${code},2024-01-05,${amount}`)].join('\n');
+    w.put('a.csv', csv([...Array(40).keys()], 'k', 1));
+    await w.load();
+    if (isDropped) await w.rows('alter table $.fact_rows drop constraint key_fact_rows');
+    w.put('b.csv', csv([50, 7, 3], 'K', 2));
+    await w.load();
+    await w.expect('select line from $.fact_rows where amount = 2', '3\n50\n7');
+    await w.expect('select count(*) as n from $.fact_rows', '41');
+  });
+
   test('a fact of a dozen references finds each member in its own dimension', async () => {
     const names = Array.from({ length: 12 }, (_, place) => `d${place}`);
     const each = (valueOf) => Object.fromEntries(names.map((name) => [name, valueOf(name)]));

@@ -119,6 +119,7 @@ export const mssqlDialect: Dialect = {
   limit: (query, rows) => `${query} offset 0 rows fetch next ${rows} rows only`,
   // SQL Server sorts for its indexes by itself.
   inIndexOrder: (query) => query,
+  seeking: null,
 
   update({ table: target, set, from, on, limit }) {
     const assignments = Object.entries(set).map(([column, value]) => `${quote(column)} = ${value}`);

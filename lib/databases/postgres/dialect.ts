@@ -43,6 +43,10 @@ export const postgresDialect: Dialect = {
   roomToOverwrite: ' with (fillfactor = 50)',
   limit: (query, rows) => `${query} limit ${rows}`,
   inIndexOrder: (query, columns) => `${query} order by ${columns}`,
+  seeking: {
+    findIndex: 'select 1 from pg_index where indexrelid = to_regclass($1) and indisvalid',
+    equals: (column, value) => `${column} = any(array[${value}])`,
+  },
 
   update({ table: target, set, from, on, limit }) {
     const assignments = Object.entries(set).map(([column, value]) => `${quote(column)} = ${value}`);

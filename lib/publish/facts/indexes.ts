@@ -10,12 +10,15 @@ import { logOf, type Tables } from '../deliveries/log.ts';
 /** Scanning fewer rows than this takes a few tenths of a second. */
 export const LARGE_FACT = 2_000_000;
 
-export async function isLarge(tables: Tables, fact: FactLayout): Promise<boolean> {
+export async function shownRows(tables: Tables, fact: FactLayout): Promise<number> {
   const [sum] = await tables.tx.query<{ n: string | null }>(
     `select sum(cast(shown_rows as bigint)) as n from ${logOf(tables, fact)}`,
   );
-  return Number(sum!.n) >= LARGE_FACT;
+  return Number(sum!.n);
 }
+
+export const isLarge = async (tables: Tables, fact: FactLayout): Promise<boolean> =>
+  (await shownRows(tables, fact)) >= LARGE_FACT;
 
 export async function indexIfLarge(tables: Tables, fact: FactLayout): Promise<void> {
   const { tx, ledger, layout } = tables;

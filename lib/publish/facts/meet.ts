@@ -6,6 +6,7 @@ import type { Batch } from '../batch.ts';
 import { endOf, oldLineage } from '../deliveries/chains.ts';
 import { type Delivery, logOf } from '../deliveries/log.ts';
 import { factRecords } from './records.ts';
+import { seekKey } from './seek.ts';
 
 export interface Meeting {
   /**
@@ -25,15 +26,18 @@ export async function meetByKey(
   materialize: Materialize,
 ): Promise<Meeting | null> {
   const { tx } = batch;
-  const { table, displaced, shown, columns, identity, differs } = factRecords(batch, fact);
+  const { table, displaced, shown, columns, identity, differs, inKeyOrder } = factRecords(batch, fact);
   const values = columns.filter((name) => !LINEAGE.includes(name));
-  const search = (home: string, isShown: number): string =>
+  const search = (from: string, isShown: number): string =>
     `select ${columnList(tx.dialect, values, 'r')}, ${oldLineage('r')}, ${lineage('s')}, s.${STAYS} as _new_stays, ${isShown} as _is_shown,
        case when ${differs('s', 'r')} then 0 else 1 end as _same
-     from ${staged} s join ${home} r on ${sameIn(tx.dialect, identity, 's', 'r')} where r.${BEATEN_BY} is null`;
+     from ${from} where r.${BEATEN_BY} is null`;
+  const joined = (home: string): string => `${staged} s join ${home} r on ${sameIn(tx.dialect, identity, 's', 'r')}`;
+  const seek = await seekKey(batch, fact, 'r');
+  const withShown = seek ? `(${inKeyOrder(`select * from ${staged} s`)}) s join ${shown} r on ${seek}` : joined(shown);
   const searches = [
-    ...((await anyRow(tx, table)) ? [search(shown, 1)] : []),
-    ...((await anyRow(tx, displaced)) ? [search(displaced, 0)] : []),
+    ...((await anyRow(tx, table)) ? [search(withShown, 1)] : []),
+    ...((await anyRow(tx, displaced)) ? [search(joined(displaced), 0)] : []),
   ];
   if (searches.length === 0) return null;
   const { name: met, rows } = await materialize('met', searches.join(' union all '));

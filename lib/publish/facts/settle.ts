@@ -7,6 +7,7 @@ import { logOf, type Tables } from '../deliveries/log.ts';
 import { deleteRows, queueRows } from '../mirror/queue.ts';
 import { DISPLACED, SHOWN, STAGED } from './judge.ts';
 import { displaceRecords, factRecords, resolveRecords, showRecords } from './records.ts';
+import { seekKey } from './seek.ts';
 
 interface Tally {
   readonly part_id: number;
@@ -94,9 +95,8 @@ export async function overwriteRows(
     's',
   );
   await queueRows(batch, fact, `${records} t`);
-  await batch.tx.execute(
-    dialect.update({ table, set, from: `(${inKeyOrder(query)}) s`, on: sameIn(dialect, identity, 's', 't') }),
-  );
+  const on = (await seekKey(batch, fact, 't')) ?? sameIn(dialect, identity, 's', 't');
+  await batch.tx.execute(dialect.update({ table, set, from: `(${inKeyOrder(query)}) s`, on }));
 }
 
 /** Keeps the number of rows that each part has in the table, so that an audit can tell when something else has changed it. */
