@@ -1,4 +1,4 @@
-// When a fact gets its indexes. Those by which rows are moved and taken back triple the cost of writing one, so they wait until they pay.
+// When a fact gets its indexes. Those by which rows are moved and taken back make each write dearer, so they wait until they pay.
 import { analyze, anyRow } from '../../databases/sql.ts';
 import { buildIndexes, missingIndexes } from '../../ledger/indexes.ts';
 import { PART } from '../../schema/columns.ts';
