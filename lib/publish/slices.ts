@@ -40,7 +40,7 @@ export async function cutSlices(
   return slices.filter(({ length }) => length > 0);
 }
 
-/** True when no two share a key or a file, and none is a snapshot or follows an earlier version. */
+/** True when no two share a key or a file, and none is a snapshot or follows an earlier version or reading. */
 async function areApart(batch: Batch, fact: FactLayout, parts: readonly Part[]): Promise<boolean> {
   if (parts.some((part) => part.kind === 'read' || inputIdOf(part) !== part.part_id)) return false;
   if (parts.some((part) => isSnapshot(batch.layout, part)) || new Set(parts.map(fileOf)).size < parts.length)

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { AMOUNTS, ORDERS, PARTS, shop } from '../support/shop.ts';
 import { ref, TestWarehouse } from '../support/warehouse.ts';
@@ -162,7 +163,8 @@ onEachDatabase('facts', (target) => {
     await w.expect('select count(*) as n from $.fact_rows', '41');
   });
 
-  test('a fact of a dozen references finds each member in its own dimension', async () => {
+  /** A warehouse whose fact has a dozen references, and a way to deliver rows to it. */
+  function withDozenReferences() {
     const names = Array.from({ length: 12 }, (_, place) => `d${place}`);
     const each = (valueOf) => Object.fromEntries(names.map((name) => [name, valueOf(name)]));
     const w = new TestWarehouse(target, {
@@ -171,7 +173,35 @@ onEachDatabase('facts', (target) => {
       facts: { rows: { feed: 'rows', key: ['id'], references: each((name) => ref(name, name)) } },
     });
     const row = (id) => [id, ...names.map((name) => `${name}-${id}`)];
-    w.put('a.csv', [['id', ...names], row(1), row(2)].join('\n'));
+    return { w, put: (path, ids) => w.put(path, [['id', ...names], ...ids.map(row)].join('\n')) };
+  }
+
+  test.skipIf(target.kind === 'mssql')('keys are sought in the index, however many references a fact has', async () => {
+    const { w, put } = withDozenReferences();
+    put('a.csv', [...Array(2000).keys()]);
+    await w.load();
+    put(
+      'b.csv',
+      [...Array(200).keys()].map((id) => 1950 + id),
+    );
+    const plans = [];
+    const transaction = (work) =>
+      w.db.transaction((tx) => {
+        async function execute(statement, parameters) {
+          if (statement.includes('any(array[')) plans.push(JSON.stringify(await tx.query(`explain ${statement}`)));
+          return tx.execute(statement, parameters);
+        }
+        return work({ ...tx, execute });
+      });
+    await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox });
+    expect(plans).not.toEqual([]);
+    for (const plan of plans) expect(plan).toMatch(/Index Cond: \(id = ANY/);
+    await w.expect('select count(*) as n from $.fact_rows', '2150');
+  });
+
+  test('a fact of a dozen references finds each member in its own dimension', async () => {
+    const { w, put } = withDozenReferences();
+    put('a.csv', [1, 2]);
     await w.load();
     await w.expect(
       'select f.id, d.label from $.fact_rows f join $.dim_d11 d on d.d11_key = f.d11_key',

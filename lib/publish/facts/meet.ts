@@ -1,5 +1,5 @@
 // Finds what a fact already has of its arriving rows.
-import { anyRow, columnList, type Materialize, sameIn } from '../../databases/sql.ts';
+import { anyRow, columnList, type Materialize, sameIn, selectList, takenFrom } from '../../databases/sql.ts';
 import { BEATEN_BY, GROUP, lineage, LINEAGE, PART, STAYS, UNTIL } from '../../schema/columns.ts';
 import { type FactLayout, hasGroups } from '../../schema/layout.ts';
 import type { Batch } from '../batch.ts';
@@ -26,18 +26,24 @@ export async function meetByKey(
   materialize: Materialize,
 ): Promise<Meeting | null> {
   const { tx } = batch;
-  const { table, displaced, shown, columns, identity, differs, inKeyOrder } = factRecords(batch, fact);
-  const values = columns.filter((name) => !LINEAGE.includes(name));
-  const search = (from: string, isShown: number): string =>
-    `select ${columnList(tx.dialect, values, 'r')}, ${oldLineage('r')}, ${lineage('s')}, s.${STAYS} as _new_stays, ${isShown} as _is_shown,
-       case when ${differs('s', 'r')} then 0 else 1 end as _same
-     from ${from} where r.${BEATEN_BY} is null`;
-  const joined = (home: string): string => `${staged} s join ${home} r on ${sameIn(tx.dialect, identity, 's', 'r')}`;
-  const seek = await seekKey(batch, fact, 'r');
-  const withShown = seek ? `(${inKeyOrder(`select * from ${staged} s`)}) s join ${shown} r on ${seek}` : joined(shown);
+  const { dialect } = tx;
+  const { table, displaced, showing, columns, content, identity, inKeyOrder } = factRecords(batch, fact);
+  /** `record` has the value of each column of the record that a staged row `s` meets. */
+  const search = (from: string, record: Readonly<Record<string, string>>, isShown: number): string => {
+    const kept = columns.map((name) => [LINEAGE.includes(name) ? `_old${name}` : name, record[name]!]);
+    const differs = dialect.differs(content.map((name) => [`s.${dialect.quote(name)}`, record[name]!]));
+    return `select ${selectList(dialect, Object.fromEntries(kept))}, ${lineage('s')}, s.${STAYS} as _new_stays, ${isShown} as _is_shown,
+       case when ${differs} then 0 else 1 end as _same
+     from ${from}`;
+  };
+  const seek = await seekKey(batch, fact, 'f');
+  const withShown = seek
+    ? `(${inKeyOrder(`select * from ${staged} s`)}) s join ${table} f on ${seek}`
+    : `${staged} s join ${table} f on ${sameIn(dialect, identity, 's', 'f')}`;
+  const withDisplaced = `${staged} s join ${displaced} r on ${sameIn(dialect, identity, 's', 'r')} where r.${BEATEN_BY} is null`;
   const searches = [
-    ...((await anyRow(tx, table)) ? [search(withShown, 1)] : []),
-    ...((await anyRow(tx, displaced)) ? [search(joined(displaced), 0)] : []),
+    ...((await anyRow(tx, table)) ? [search(`${withShown} ${showing.joins}`, showing.values, 1)] : []),
+    ...((await anyRow(tx, displaced)) ? [search(withDisplaced, takenFrom(dialect, columns, 'r'), 0)] : []),
   ];
   if (searches.length === 0) return null;
   const { name: met, rows } = await materialize('met', searches.join(' union all '));

@@ -25,6 +25,8 @@ export interface FactRecords {
   readonly displaced: string;
   /** A subquery for the table's rows as records. */
   readonly shown: string;
+  /** The same in pieces, for a query that has to reach the table `f` before its dimensions: each column's value, and the joins. */
+  readonly showing: { readonly values: Readonly<Record<string, string>>; readonly joins: string };
   /** A subquery for those and the displaced. */
   readonly anywhere: string;
   readonly columns: readonly string[];
@@ -55,7 +57,10 @@ export function factRecords({ tx: { dialect }, layout }: Tables, fact: FactLayou
     values[keyColumn(reference)] = `d${place}.${MATCH}`;
     return `left join ${members.table} d${place} on d${place}.${members.key} = f.${dialect.quote(keyColumn(reference))}`;
   });
-  const selected = selectList(dialect, { ...values, [STAYS]: '1', [BEATEN_BY]: dialect.cast('null', INT) });
+  const showing = {
+    values: { ...values, [STAYS]: '1', [BEATEN_BY]: dialect.cast('null', INT) },
+    joins: joins.join('\n'),
+  };
 
   // Without `asOf` a row looks at its dimensions when it is delivered, which a file that grows does only once.
   const meetsVersions = inUse(fact.references).some((each) => dimensionOf(layout, each)?.versioned);
@@ -69,11 +74,12 @@ export function factRecords({ tx: { dialect }, layout }: Tables, fact: FactLayou
   ];
   const displaced = dialect.table(displacedTable(layout, fact));
   const identity = fact.key.length > 0 ? namesOf(factMatchColumns(fact)) : LINEAGE;
-  const shown = `select ${selected} from ${table} f ${joins.join('\n')}`;
+  const shown = `select ${selectList(dialect, showing.values)} from ${table} f ${showing.joins}`;
   return {
     table,
     displaced,
     shown: `(${shown})`,
+    showing,
     anywhere: `(${shown} union all select ${columnList(dialect, namesOf(columns))} from ${displaced})`,
     columns: namesOf(columns),
     identity,
