@@ -9,6 +9,9 @@ function large(header, row, last = '') {
   return `${header},unread\n${Array.from({ length: ROWS }, (_, i) => `${row(i + 1)},${unread}\n`).join('')}${last}`;
 }
 
+/** Other messages may share a worker's batch. */
+const stagesSection = (name, { Records }) => name === 'file' && Records.some(({ body }) => body.includes('section'));
+
 onEachDatabase(
   'a large CSV in the deployed stack',
   (target) => {
@@ -25,21 +28,22 @@ onEachDatabase(
         return { ...input, Entries: [...input.Entries, { ...input.Entries[0], Id: 'again', DelaySeconds: 20 }] };
       };
       // Which invocation gets which message varies, so each trap is set until it springs.
-      cloud.faults.invocation = (name, { Records }) =>
-        name === 'file' && Records.every(({ body }) => body.includes('section')) && cloud.deaths < effects.length
+      cloud.faults.invocation = (name, event) =>
+        stagesSection(name, event) && cloud.deaths < effects.length
           ? { trap: { port: site.port, effect: effects[cloud.deaths], text: 'commit\0', nth: 1 } }
           : {};
       await site.upload(
         'takings/a.csv',
         large('day,amount', (n) => `2024-01-01,${n}.25`, 'Total,6127625.00,\n'),
       );
-      await cloud.settle(() => queued().length > 0);
-      expect(queued()).toMatchObject([{ sections: 3 }]);
+      await cloud.settle(() => cloud.deaths === effects.length);
+      expect(cloud.deaths).toBe(effects.length);
+      expect(queued()[0]).toMatchObject({ sections: 3 });
+      expect(await site.rows('select state from $_etl.parts')).toEqual(['pending']);
       await site.upload('takings/a.csv', 'day,amount\n2024-01-02,1\n');
       await cloud.settle();
       await site.sweep();
 
-      expect(cloud.deaths).toBeGreaterThan(0);
       expect(await site.rows('select count(*) as n, sum(amount) as amount from $.fact_takings')).toEqual([
         '3501 | 6127626',
       ]);
@@ -50,8 +54,8 @@ onEachDatabase(
 
     it('is held if its sections keep killing their workers', async () => {
       await site.deploy();
-      site.cloud.faults.invocation = (name, { Records }) =>
-        name === 'file' && Records.every(({ body }) => body.includes('section'))
+      site.cloud.faults.invocation = (name, event) =>
+        stagesSection(name, event)
           ? { trap: { port: site.port, effect: 'die before', text: '"_branch"', nth: 1 } }
           : {};
       await site.upload(
