@@ -38,6 +38,17 @@ function nameOf(file: Timed): Name {
 
 const sortKey = (file: Timed): string => nameOf(file).key;
 
+/** Where a key belongs in a list whose keys fall. */
+function placeFor(key: string, falling: readonly { readonly key: string }[]): number {
+  let [low, high] = [0, falling.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (falling[middle]!.key >= key) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
 export function inOrder<File extends Timed>(files: readonly File[]): File[] {
   const waiting = files.map((file) => ({ file, key: sortKey(file), isTaken: false }));
   waiting.sort((one, other) => one.file.modified_ms! - other.file.modified_ms!);
@@ -47,8 +58,8 @@ export function inOrder<File extends Timed>(files: readonly File[]): File[] {
   let next = 0;
   for (const oldest of waiting) {
     if (oldest.isTaken) continue;
-    while (next < waiting.length && areTogether(oldest.file, waiting[next]!.file)) near.push(waiting[next++]!);
-    near.sort((one, other) => compare(other.key, one.key));
+    for (; next < waiting.length && areTogether(oldest.file, waiting[next]!.file); next++)
+      near.splice(placeFor(waiting[next]!.key, near), 0, waiting[next]!);
     while (!oldest.isTaken) {
       const first = near.pop()!;
       first.isTaken = true;
