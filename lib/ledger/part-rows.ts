@@ -21,7 +21,7 @@ export async function moveEach(
   const settled = { stage_table: null, key_spans: null, settled_at: utc() };
   const rows = (await query(tx, sql`select * from ${raw(into.ledger.parts)} where ${where}`)).map((row) => {
     const move = moveOf.get(row.part_id as number)!;
-    return { ...row, ...move, ...(move.state !== 'staged' && move.state !== 'publishing' && settled) };
+    return Object.assign(row, move, move.state !== 'staged' && move.state !== 'publishing' && settled);
   });
   await execute(tx, sql`delete from ${raw(into.ledger.parts)} where ${where}`);
   await copyRows(tx, into, rows);

@@ -180,7 +180,7 @@ export const atPaths = (paths: readonly string[]): Sql =>
   sql`(place_key in (${paths.map(placeKey)}) or place_key is null and path in (${paths}))`;
 
 function partOf(row: ResultRow): Part {
-  const part: Record<string, unknown> = { ...row, stamp: Number(row.stamp), bytes: Number(row.bytes) };
+  const part: Record<string, unknown> = Object.assign(row, { stamp: Number(row.stamp), bytes: Number(row.bytes) });
   part.modified_ms &&= Number(row.modified_ms);
   for (const column of ['doubt', 'detail', 'key_spans', 'fingerprint', 'sheets', 'passed_over'])
     part[column] &&= JSON.parse(row[column] as string);

@@ -59,14 +59,8 @@ export async function insertParts(tx: Transaction, warehouse: StoredWarehouse, p
     const defaults = { ...NO_COUNTS, is_full: false, has_repeats: false, queued_at: utc() };
     const rows = parts.map((part, place) => {
       const state = part.kind === 'read' ? 'reading' : 'pending';
-      return {
-        ...defaults,
-        path_key: pathKey(part.path),
-        place_key: placeKey(part.path),
-        ...part,
-        state,
-        part_id: ids[place],
-      };
+      const keys = { path_key: pathKey(part.path), place_key: placeKey(part.path) };
+      return Object.assign(keys, defaults, part, { state, part_id: ids[place] });
     });
     await copyRows(tx, warehouse, rows);
     return parts.length;

@@ -25,9 +25,9 @@ export class Mentioner {
 
   /** The key is spelt by the `values` at the `places`. */
   add(dimension: number, match: string, values: readonly Value[], places: readonly number[]): void {
-    const mention = [this.#partId, this.sheet, this.row, dimension, match];
-    for (const place of places) mention.push(String(values[place]));
-    this.#mentions.push(mention);
+    const head: Value[] = [this.#partId, this.sheet, this.row, dimension, match];
+    // Many wait in memory, and an array that was pushed to has room for four times its values.
+    this.#mentions.push(head.concat(places.map((place) => String(values[place]))));
   }
 }
 

@@ -12,6 +12,8 @@ import { postgresDialect } from './dialect.ts';
 import { copyInto, encodeRows, LOCK, PARSERS, SHARED_LOCK, TRANSACTION_SETTINGS } from './wire.ts';
 
 const FETCH_ROWS = 5000;
+/** Each write wakes the server, so the rows of small files are sent together. */
+const LEAST_WRITE_BYTES = 32 * 1024;
 /** Deadlocks, serialization failures, broken connections, too many connections and restarts. */
 const TRANSIENT_STATES = /^(40|08|53300|57P0|25P03)/;
 const STARTING_UP = '57P03';
@@ -151,8 +153,16 @@ async function run(client: pg.PoolClient, sql: string, parameters: readonly Valu
 async function copy(client: pg.PoolClient, table: Table, batches: RowBatches): Promise<void> {
   let sourceFailure: { error: unknown } | undefined;
   async function* encoded(): AsyncGenerator<Buffer> {
+    const waiting: Buffer[] = [];
+    let bytes = 0;
     try {
-      for await (const rows of batches) if (rows.length > 0) yield encodeRows(table, rows);
+      for await (const rows of batches) {
+        waiting.push(encodeRows(table, rows));
+        if ((bytes += waiting.at(-1)!.length) < LEAST_WRITE_BYTES) continue;
+        yield waiting.length > 1 ? Buffer.concat(waiting.splice(0)) : waiting.pop()!;
+        bytes = 0;
+      }
+      if (bytes > 0) yield Buffer.concat(waiting);
     } catch (error) {
       // The copy ends cleanly, so that the source's error isn't taken for the database's.
       sourceFailure = { error };

@@ -40,13 +40,14 @@ function typedAmount(text: string, mark: Mark): number {
 /** The last place that a cell shows: 0.01 for `7.50`. */
 export function stepOf(cell: Cell | undefined, amount: number): number {
   const typed = typeof cell === 'string' ? /[.,](\d\d?)\D*$/.exec(cell)?.[1] : undefined;
-  return 10 ** -(typed ?? withoutNoise(amount).split('.')[1] ?? '').length;
+  return 10 ** -(typed?.length ?? placesOf(amount));
 }
 
-/** Rounding is slow, and a short number needs none. */
-function withoutNoise(amount: number): string {
-  const digits = String(amount);
-  return digits.length <= 12 ? digits : String(Number(amount.toPrecision(12)));
+/** Without the noise of binary fractions. Rounding is slow, and a short number needs none. */
+function placesOf(amount: number): number {
+  const plain = String(amount);
+  const digits = plain.length <= 12 ? plain : String(Number(amount.toPrecision(12)));
+  return digits.includes('.') ? digits.length - digits.indexOf('.') - 1 : 0;
 }
 
 /** How unlikely it is that a sum comes to this amount by chance: its digits, without zeros at the end. */

@@ -88,6 +88,7 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const claim = { row, figures, isDeclared: label !== null || details.length === 0 };
   const fit = figures.length > 0 && (label || !isRecord) ? sums.fit(claim, label, name) : FIT.none;
   const form = { filled, lacks, details: details.length, dated, misplaced, isRecord, isLone, isBare, isOdd, isLast };
-  const seen = { ...place, ...claim, ...form, fit, label, name, words, lastTotal: sums.lastTotal };
-  return { ...seen, formula: row.formulas ? formulaOver(seen, shape) : null };
+  // Spreading several objects into one takes longer than all of the above.
+  const seen = Object.assign(form, place, claim, { fit, label, name, words, lastTotal: sums.lastTotal });
+  return Object.assign(seen, { formula: row.formulas ? formulaOver(seen, shape) : null });
 }

@@ -61,10 +61,10 @@ export class TableShape {
     const plain = firstRows.filter(({ cells }) => !cells.some((cell) => totalLabel(cell) === 'whole'));
     const wide = plain.filter(({ cells }) => cells.some((cell, at) => at > left && !isBlank(cell)));
     this.sample = wide.length > 0 ? wide : plain;
-    const dated = wide.filter(({ cells }) => cells.some(isDate));
     const ownCells = named.filter((at) => !hints?.columns.get(at)?.fillDown);
     // Among a few rows, totals may outnumber the data, but they have no dates.
-    const common = usualColumns(wide.length < 10 && dated.length > 0 ? dated : this.sample);
+    const dated = wide.length < 10 ? wide.filter(({ cells }) => cells.some(isDate)) : [];
+    const common = usualColumns(dated.length > 0 ? dated : this.sample);
     const usual = ownCells.filter((at, i) => common.includes(at) || (i === 0 && this.loaded.has(at)));
     this.usual = usual.length > 0 ? usual : [left];
     for (const at of named.toReversed()) this.#learnColumn(at, hints);
@@ -72,7 +72,7 @@ export class TableShape {
     const isTotal = (row: RawRow): boolean =>
       row.cells.some(totalLabel) || named.some((at) => reachOf(row, at, this)?.combines);
     const isData = (row: RawRow): boolean => !isTotal(row) && this.usual.every((at) => !isBlank(row.cells[at]));
-    const headings = firstRows.filter((row) => filledColumns(row.cells).length === 1 && this.isThin(row));
+    const headings = firstRows.filter((row) => this.isThin(row) && filledColumns(row.cells).length === 1);
     const isMarked = headings.length > 1 || headings[0]?.spanned || usual.length > 2 || firstRows.some(isTotal);
     const startsWithOne = headings.includes(firstRows.find((row) => headings.includes(row) || isData(row))!);
     this.isGrouped = startsWithOne && isMarked && wide.length > 0 && this.steps.size > 0;
