@@ -1,6 +1,5 @@
 // What each step reads and writes, from which it follows which steps can run side by side.
 import type { Dialect } from '../databases/dialect.ts';
-import type { Part } from '../ledger/part.ts';
 import {
   type DimensionLayout,
   type FactLayout,
@@ -10,7 +9,6 @@ import {
   referencesOf,
   referrersOf,
   type Target,
-  targetsOf,
 } from '../schema/layout.ts';
 
 export interface Claims {
@@ -40,9 +38,9 @@ export function dimensionClaims(dialect: Dialect, layout: Layout, dimension: Dim
   };
 }
 
-export const inferenceClaims = (layout: Layout, parts: readonly Part[]): Claims => ({
+export const inferenceClaims = (dimensions: readonly string[]): Claims => ({
   reads: [],
-  writes: [...new Set(parts.map(({ feed }) => feed))].flatMap((feed) => targetsOf(layout, feed)).flatMap(referredBy),
+  writes: dimensions.map(dimensionId),
 });
 
 export const factClaims = (fact: FactLayout): Claims => ({ reads: referredBy(fact), writes: [idOf(fact)] });

@@ -2,7 +2,16 @@
 import { among, raw } from '../databases/sql.ts';
 import { idsOf, type Part } from '../ledger/part.ts';
 import type { StepId } from '../ledger/steps.ts';
-import { type DimensionLayout, type FactLayout, parentsFirst, type Target } from '../schema/layout.ts';
+import { groupBy } from '../model/group-by.ts';
+import {
+  type DimensionLayout,
+  type FactLayout,
+  parentsFirst,
+  referencesOf,
+  type Target,
+  targetsOf,
+} from '../schema/layout.ts';
+import { dimensionNumber } from '../schema/stage-tables.ts';
 import type { Batch } from './batch.ts';
 import { type Claims, dimensionClaims, factClaims, inferenceClaims } from './claims.ts';
 import { findDeliveries, type Tables } from './deliveries/log.ts';
@@ -37,6 +46,9 @@ export interface Step extends StepId {
   readonly run: (batch: Batch) => Promise<boolean | void>;
 }
 
+/** So many dimensions repay a step, and so a connection, of their own. */
+export const INFERRED_IN_ONE_STEP = 16;
+
 /** The steps that have to be taken again once a part has changed its course. */
 export const TAKING_BACK = ['rows back', 'absent back', 'versions back', 'move back', 'forget'];
 
@@ -46,9 +58,7 @@ export async function stepsFor(tables: Tables, parts: readonly Part[]): Promise<
   const leaving = parts.filter(({ state }) => state !== 'publishing');
   const feeding = (target: Target): Part[] => arriving.filter(({ feed }) => target.feeds.includes(feed));
   const steps = parentsFirst(layout).flatMap((dimension) => dimensionSteps(tables, dimension, feeding(dimension), ''));
-  const claims = inferenceClaims(layout, arriving);
-  const infer = { name: 'infer', target: '', parts: arriving, divisible: true, claims, run: inferMembers };
-  if (claims.writes.length > 0) steps.push({ phase: 'inferred', ...infer });
+  steps.push(...inferenceSteps(tables, arriving));
   for (const fact of layout.facts) steps.push(...(await factSteps(tables, fact, feeding(fact), '')));
   // Facts leave first, so that no member is inferred for a row that is about to go.
   for (const target of leaving.length > 0 ? [...layout.facts, ...parentsFirst(layout).reverse()] : []) {
@@ -88,6 +98,22 @@ function dimensionSteps(
     { ...step, name: `versions${suffix}`, divisible: true, bounded: dimension.versioned, run: publishAndMove },
     ...(dimension.versioned ? [{ ...step, name: `move${suffix}`, bounded: true, run: move }] : []),
   ];
+}
+
+/** A dimension's share follows from its place in the layout, so it stays the same when parts leave the batch. */
+function inferenceSteps({ layout }: Tables, parts: readonly Part[]): Step[] {
+  const targets = [...new Set(parts.map(({ feed }) => feed))].flatMap((feed) => targetsOf(layout, feed));
+  const referred = new Set(targets.flatMap(referencesOf).map(({ dimension }) => dimension));
+  const shareOf = (name: string): number => Math.floor((dimensionNumber(layout, name) + 1) / INFERRED_IN_ONE_STEP);
+  return [...groupBy([...referred], shareOf)].map(([share, dimensions]) => ({
+    phase: 'inferred',
+    name: share === 0 ? 'infer' : `infer ${share + 1}`,
+    target: '',
+    parts,
+    divisible: true,
+    claims: inferenceClaims(dimensions),
+    run: (batch) => inferMembers(batch, dimensions),
+  }));
 }
 
 async function factSteps(tables: Tables, fact: FactLayout, parts: readonly Part[], suffix: string): Promise<Step[]> {

@@ -4,6 +4,7 @@ import { LeaseLostError } from '../../lib/ledger/lease.ts';
 import { migrate } from '../../lib/migrate/migrate.ts';
 import { LARGE_FACT } from '../../lib/publish/facts/indexes.ts';
 import { publishAll, publishStep } from '../../lib/publish/publish.ts';
+import { INFERRED_IN_ONE_STEP } from '../../lib/publish/steps.ts';
 import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { ITEMS, ORDERS, PARTS, shop } from '../support/shop.ts';
@@ -137,6 +138,43 @@ onEachDatabase(
       });
     });
 
+    test('the members of many dimensions are inferred at once, and a refusal by one takes back those of all', async () => {
+      const names = Array.from({ length: 2 * INFERRED_IN_ONE_STEP + 1 }, (_, n) => `d${n + 10}`);
+      const each = (value) => Object.fromEntries(names.map((name) => [name, value(name)]));
+      const [first, last] = [names[0], names.at(-1)];
+      const w = new TestWarehouse(target, {
+        feeds: { sales: { files: '*.csv', columns: { id: 'int', sold: 'date', ...each(() => 'text(9)') } } },
+        dimensions: each(() => ({ key: ['label'] })),
+        facts: {
+          sales: {
+            feed: 'sales',
+            key: ['id'],
+            references: { sold: ref('calendar', 'sold'), ...each((name) => ref(name, name)) },
+          },
+        },
+      });
+      const put = (id, label) =>
+        w.put(`${id}.csv`, `id,sold,${names.join()}\n${id},180${id}-01-01,${names.map(() => label).join()}`);
+      put(1, 'a');
+      await migrate(w.db, w.model);
+      const { db, unmet } = pairing(target.db, [`dim_${first} + dim_${names[INFERRED_IN_ONE_STEP - 1]}`]);
+      await runLoad(db, w.model, { folder: w.inbox, stepRows });
+      expect([...unmet]).toEqual([]);
+
+      await w.rows(`alter table $.dim_${last} add constraint not_c check (label <> 'c')`);
+      put(2, 'b');
+      put(3, 'c');
+      await plainly(w);
+      await w.expect(`${PARTS} where state = 'held'`, '3.csv | held');
+      for (const name of names)
+        await w.expect(
+          `select label, f.id, f.sold_key from $.dim_${name} d left join $.fact_sales f on f.${name}_key = d.${name}_key
+           where label is not null`,
+          'a | 1 | 18010101\nb | 2 | 18020101',
+        );
+      expect(await auditWarehouse((await migrate(w.db, w.model)).warehouse)).toEqual([]);
+    });
+
     test('only a large fact gets the indexes that find its rows, and they are built at once', async () => {
       const w = new TestWarehouse(target, model());
       const indexes = `select name from $_etl.indexes where table_name = 'fact_orders'`;
@@ -204,14 +242,15 @@ onEachDatabase(
     });
 
     test('members and full batches are published while later files are read, and a copy is still the later file', async () => {
-      const w = new TestWarehouse(target, shop({ orders: { key: undefined, reupload: 'append' } }));
+      let stagings = 0;
+      // Files this large are staged one at a time, if a function may remember their rows.
+      const ordersFeed = { where: () => stagings > 0 };
+      const w = new TestWarehouse(target, shop({ orders: { key: undefined, reupload: 'append' }, ordersFeed }));
       w.put('items/1.csv', `${ITEMS}\nA,x,1,2024-01-01`);
-      // Files this large are staged one at a time.
       const padded = (lines) => [`${ORDERS},note`, ...lines.map((line) => `${line},${'x'.repeat(30_000)}`)].join('\n');
       const rows = (file) => Array.from({ length: 20 }, (_, n) => `${file * 100 + n},A,2024-01-20,${file * 100 + n}`);
       for (const [name, file] of [1, 2, 3, 4, 1].entries()) w.put(`orders/${name}.csv`, padded(rows(file)));
       // The first file of facts waits for the members, and the last for the first facts.
-      let stagings = 0;
       const transaction = (work) =>
         w.db.transaction((tx) => {
           async function copy(table, batches) {

@@ -25,9 +25,11 @@ import {
 import { insertVersions } from '../dimensions/apply-versions.ts';
 import { doubtMembers } from './doubts.ts';
 
-export async function inferMembers(batch: Batch): Promise<void> {
-  for (const name of new Set(stagedSources(batch, batch.parts).flatMap(dimensionsOf))) {
-    const mentions = stagedMentions(batch, name)!;
+export async function inferMembers(batch: Batch, dimensions: readonly string[]): Promise<void> {
+  const sources = stagedSources(batch, batch.parts);
+  for (const name of dimensions) {
+    const mentions = stagedMentions(batch, name, sources);
+    if (!mentions) continue;
     if (name !== CALENDAR) await addMentioned(batch, named(batch.layout.dimensions, name), mentions);
     else
       await addDays(
@@ -53,14 +55,14 @@ const guardedCast = ({ tx, layout }: Batch, dimension: string, value: string, ty
   tx.dialect.cast(`case when m._dimension = ${dimensionNumber(layout, dimension)} then ${value} end`, type);
 
 /** A subquery for the batch's mentions of a dimension's members, with their keys' columns. Null if it can have none. */
-export function stagedMentions(batch: Batch, name: string): string | null {
+export function stagedMentions(batch: Batch, name: string, sources = stagedSources(batch, batch.parts)): string | null {
   const { tx, layout } = batch;
   const key = name === CALENDAR ? [] : named(layout.dimensions, name).key;
   const spelt = key.map(({ name: column, type }, place) => {
     const value = `m.${spellingColumn(place)}`;
     return `, ${type.kind === 'text' ? value : guardedCast(batch, name, value, type)} as ${tx.dialect.quote(column)}`;
   });
-  const selects = stagedSources(batch, batch.parts)
+  const selects = sources
     .filter((source) => dimensionsOf(source).includes(name))
     .map(
       ({ mentions, ofParts }) => `select m._dimension, m.${MATCH}, ${lineage('m')}${spelt.join('')}
