@@ -30,3 +30,9 @@ export function remembersRows({ columns, where, split }: Feed): boolean {
   const functions = [...columns.map(({ derive }) => derive), where, ...split.map(({ test }) => test)];
   return functions.some((run) => run && mayRemember(run));
 }
+
+/** True when the rows of two files can pass through the feed's functions by turns. */
+export function mayTakeTurns(feed: Feed): boolean {
+  const skip = feed.origin.kind === 'files' && feed.origin.skip;
+  return !remembersRows(feed) && !(skip && mayRemember(skip));
+}

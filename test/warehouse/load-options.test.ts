@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { tablesIn } from '../../lib/databases/sql.ts';
 import { migrate } from '../../lib/migrate/migrate.ts';
 import { applyRetention } from '../../lib/ledger/retention.ts';
+import { runLoad } from '../../lib/run/local/run-load.ts';
 import { onEachDatabase } from '../support/databases.ts';
 import { AMOUNTS, COSTED, ITEMS, ORDERS, PARTS, shop, VERSIONS } from '../support/shop.ts';
 import { TestWarehouse } from '../support/warehouse.ts';
@@ -168,17 +169,63 @@ onEachDatabase('loading', (target) => {
       };
       const w = new TestWarehouse(target, shop({ ordersFeed: { columns: { amount: { type: 'int', derive } } } }));
       for (const id of [1, 2])
-        w.put(`orders/${id}.csv`, `${ORDERS},a,b,c\n${`${id},K,2024-01-05,1,${'x'.repeat(1000)},,\n`.repeat(1100)}`);
+        w.put(`orders/${id}.csv`, `${ORDERS},a,b,c\n${`${id},K,2024-01-05,1,${'x'.repeat(1000)},,\n`.repeat(8500)}`);
       // A thread can only run the built code.
-      const { runLoad } = await import('../../dist/lib/run/local/run-load.js');
+      const built = await import('../../dist/lib/run/local/run-load.js');
       const [stop, reason] = [new AbortController(), new Error('Enough')];
       const threads = { modelFile: w.modelFile(), databaseUrl: target.setting };
       const request = { folder: w.inbox, threads, signal: stop.signal, log: () => stop.abort(reason) };
-      await expect(runLoad(w.db, w.model, request)).rejects.toBe(reason);
+      await expect(built.runLoad(w.db, w.model, request)).rejects.toBe(reason);
       await w.load();
       await w.expect(AMOUNTS, '1\n1');
     },
   );
+
+  /** Four files, each of which is a group of its own, with a name in its first row alone. */
+  function regions(settings) {
+    const columns = { id: 'int', name: 'text(10)', ...settings.columns };
+    const w = new TestWarehouse(target, {
+      feeds: { sales: { files: '*.csv', ...settings, columns } },
+      facts: { sales: { feed: 'sales', key: ['id'], columns: Object.keys(columns).slice(1) } },
+    });
+    for (const file of [1, 2, 3, 4]) {
+      const rows = Array.from({ length: 3000 }, (_, i) => `${file * 10_000 + i},${i ? 'x' : file},${'x'.repeat(250)}`);
+      w.put(`${file}.csv`, ['id,name,unread', ...rows, ''].join('\n'));
+    }
+    return w;
+  }
+
+  test.runIf(target.kind !== 'embedded')('one thread stages two files at once', async () => {
+    const w = regions({});
+    const copying = new Set();
+    const transaction = (work) =>
+      w.db.transaction((tx) => {
+        async function copy(table, rows) {
+          if (table.name.startsWith('stage_')) {
+            copying.add(table.name);
+            await expect.poll(() => copying.size, { timeout: 60_000 }).toBeGreaterThan(1);
+          }
+          return tx.copy(table, rows);
+        }
+        return work({ ...tx, copy });
+      });
+    await runLoad({ ...w.db, transaction }, w.model, { folder: w.inbox });
+    await w.expect('select count(*) as n from $.fact_sales', '12000');
+  });
+
+  test('a function that remembers a row sees one file at a time', async () => {
+    let last;
+    const region = { type: 'text(10)', derive: ({ name }) => (name === 'x' ? last : (last = name)) };
+    const derived = regions({ columns: { region } });
+    await derived.load();
+    await derived.expect(
+      'select region, count(*) as n from $.fact_sales where cast(region as int) = id / 10000 group by region',
+      '1 | 3000\n2 | 3000\n3 | 3000\n4 | 3000',
+    );
+    const skipped = regions({ skip: ({ name }) => (name === 'x' ? last : (last = name)) === '1' });
+    await skipped.load();
+    await skipped.expect('select min(id) as least_id, count(*) as n from $.fact_sales', '20000 | 9000');
+  });
 
   test('retention forgets old rejects and loads, but never that a file was loaded', async () => {
     const w = new TestWarehouse(

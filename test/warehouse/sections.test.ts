@@ -286,7 +286,7 @@ onEachDatabase('a file in sections', (target) => {
       feeds: { wide: { files: '*.csv', columns: { id: 'int', sold: 'date', amount: 'decimal(9,2)', line } } },
       facts: { wide: { feed: 'wide', key: ['id'], columns: ['amount', 'line'] } },
     });
-    const body = Array.from({ length: 3000 }, (_, i) => `${i + 1},2024-03-01,1.25,"${'x'.repeat(3000)}\ny"\n`);
+    const body = Array.from({ length: 3000 }, (_, i) => `${i + 1},2024-03-01,1.25,"${'x'.repeat(6000)}\ny"\n`);
     w.put('a.csv', Buffer.from(`id,sold,amount,unread\n${body.join('')}Total,,3750.00,\n`));
     const { status, stderr } = await runCli(['load', w.inbox, '--model', w.modelFile(), '--db', target.setting]);
     expect(status, stderr).toBe(0);

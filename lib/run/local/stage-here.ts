@@ -1,15 +1,17 @@
 import { availableParallelism } from 'node:os';
 import { type FilePart, filesOf, idsOf, type Part } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
+import { mayTakeTurns } from '../../model/remembers.ts';
 import { mayBeCut } from '../../staging/sections/cut-file.ts';
 import { type StageOptions, stageParts } from '../../staging/stage.ts';
 import { groupParts, SECTION_BYTES, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
 import { IN_FOLDER, stageInSections } from './stage-in-sections.ts';
 import { startStageThread, type ThreadSetup } from './stage-threads.ts';
 
-/** A thread takes a few tenths of a second to start and warm up, which less work than this doesn't repay. */
-const BYTES_PER_THREAD = 2 << 20;
-const CUT_FROM_BYTES = 4 * BYTES_PER_THREAD;
+/** A thread takes about a second of a core to start and warm up, which less work than this doesn't repay. */
+const BYTES_PER_THREAD = 8 << 20;
+/** From here a lone thread takes a second connection, and reads one group while the database ends another. */
+const OVERLAP_FROM_BYTES = 2 << 20;
 /** Cutting parses a file twice, which pays only if it is so many times a thread's share of the work. */
 const CUT_FROM_SHARES = 1.5;
 /** So many, that the threads end at about the same time. */
@@ -47,14 +49,17 @@ export async function stageHere(
     });
   const files = filesOf(parts);
   const bytes = files.reduce((sum, part) => sum + part.bytes, 0);
-  const most = setup ? Math.min(connections, availableParallelism(), Math.ceil(bytes / BYTES_PER_THREAD)) : 1;
+  const most = setup ? Math.min(connections, availableParallelism(), Math.floor(bytes / BYTES_PER_THREAD) || 1) : 1;
   const large: FilePart[] = [];
-  for (const part of files.filter((each) => each.bytes > Math.max(CUT_FROM_BYTES, (CUT_FROM_SHARES * bytes) / most)))
+  for (const part of files.filter((each) => each.bytes > (CUT_FROM_SHARES * bytes) / most))
     if (await mayBeCut(warehouse, part, IN_FOLDER)) large.push(part);
   const groups = groupParts(files.filter((part) => !large.includes(part)));
   const workers = large.length > 0 ? most : Math.min(most, groups.length);
   const threads = Array.from({ length: workers - 1 }, () => startStageThread(setup!, options));
-  const ofFiles = await stageAll(groups, reporting([here, ...threads.map(({ stage }) => stage)]), signal);
+  const overlaps =
+    workers === 1 && connections > 1 && bytes > OVERLAP_FROM_BYTES && warehouse.model.feeds.every(mayTakeTurns);
+  const beside = overlaps ? [here] : threads.map(({ stage }) => stage);
+  const ofFiles = await stageAll(groups, reporting([here, ...beside]), signal);
   const inSections: Stager = async (group) => {
     const part = group[0] as FilePart;
     const sectionBytes = Math.min(SECTION_BYTES, Math.ceil(part.bytes / workers / SECTIONS_PER_THREAD));
