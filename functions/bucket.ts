@@ -30,6 +30,9 @@ const s3 = new S3Client({
 const GONE = ['NoSuchVersion', 'NoSuchKey', 'PreconditionFailed'];
 const XLSX = 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet';
 
+/** Each file that is being read has a download of its own. */
+const slotsInUse = new Set<number>();
+
 export function bucketStore(Bucket: string, deadline: AbortSignal, scratch = tmpdir()): FileStore {
   async function requireVersioning(): Promise<void> {
     if ((await s3.send(new GetBucketVersioningCommand({ Bucket }))).Status === 'Enabled') return;
@@ -79,13 +82,17 @@ export function bucketStore(Bucket: string, deadline: AbortSignal, scratch = tmp
     },
     bytes,
     async *open(part, feed, cutter) {
-      // A workbook needs random access. Files are read one at a time, and one name leaves nothing behind after a crash.
-      const file = join(scratch, 'upload');
+      // A workbook needs random access. Names are used again, so that what crashes leave behind doesn't mount up.
+      let slot = 0;
+      while (slotsInUse.has(slot)) slot++;
+      slotsInUse.add(slot);
+      const file = join(scratch, `upload-${slot}`);
       try {
         await pipeline(bytes(part), createWriteStream(file), { signal: deadline });
         yield* readFileRecords(file, feed, cutter);
       } finally {
         await rm(file, { force: true });
+        slotsInUse.delete(slot);
       }
     },
     async removeRejects(chosen) {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -227,6 +227,27 @@ onEachDatabase(
       await cloud.settle();
       expect(await parts()).toEqual(['items/list.csv | loaded', ...before]);
       await site.expectAtRest();
+    });
+
+    it('keeps apart the files of a bucket that it reads at once', async () => {
+      await site.deploy();
+      const model = join(scratchFolder(), 'model.mjs');
+      const definition = {
+        name: target.newName(),
+        feeds: { big: { files: 'big/*', columns: { id: 'int', batch: 'int' } } },
+        facts: { big: { feed: 'big', key: ['id'], columns: ['batch'] } },
+      };
+      writeFileSync(model, `export default ${JSON.stringify(definition)}`);
+      const files = [1, 2, 3, 4, 5, 6];
+      for (const file of files) {
+        const rows = Array.from({ length: 3000 }, (_, n) => `${file * 10_000 + n},${file},${'x'.repeat(250)}`);
+        await site.bucket.put(`big/${file}.csv`, csv('id,batch,unread', ...rows), { quietly: true });
+      }
+      const load = await start(['load', `s3://${site.bucket.name}`, '--model', model, '--db', target.setting]).done;
+      expect(load, load.stdout + load.stderr).toMatchObject({ status: 0 });
+      const delivered = `select p.path, f.batch, count(*) as n from $.fact_big f
+        join $_etl.parts p on p.part_id = f._part group by p.path, f.batch`;
+      expect(await site.rows(delivered, definition.name)).toEqual(files.map((n) => `big/${n}.csv | ${n} | 3000`));
     });
 
     it('refuses a wrong command with exit status 2', async () => {
