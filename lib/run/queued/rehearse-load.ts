@@ -15,7 +15,8 @@ export async function rehearseLoad(service: Service, request: PlanRequest): Prom
   const { db, model, store, sources, deadline } = service;
   const { full, force, retry, reload, rangeRows, startedBy } = request;
   const feeds = chooseFeeds(model, request.feeds).filter((feed) => readsTables(request) || !isTableFeed(feed));
-  const signal = AbortSignal.any([deadline, AbortSignal.timeout(MINUTES * 60_000)]);
+  const limits = [deadline, AbortSignal.timeout(MINUTES * 60_000)];
+  const signal = AbortSignal.any(limits);
   try {
     return await runLoad(until(db, signal), model, {
       folder: { store, prefix: '', retry, release: typeof force === 'string' ? force : undefined },
@@ -30,7 +31,8 @@ export async function rehearseLoad(service: Service, request: PlanRequest): Prom
       signal,
     });
   } catch (error) {
-    if (!signal.aborted) throw error;
+    // Asking the limits keeps them alive. `any` holds them weakly, and loses a timeout that is garbage-collected.
+    if (!limits.some(({ aborted }) => aborted)) throw error;
     throw new StarloadError(
       `A dry run in the stack has ${MINUTES} minutes, and this one needs longer. Nothing has changed. Narrow it with --feed, or on a machine that can reach the database run: starload load ${store.location} --dry-run`,
     );

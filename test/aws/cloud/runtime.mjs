@@ -9,10 +9,15 @@ const realNow = Date.now;
 let [skipped, trap] = [0, undefined];
 Date.now = () => realNow() + skipped;
 
-// A test can make the deadline come early.
-let early = new AbortController();
-const timeout = AbortSignal.timeout.bind(AbortSignal);
-AbortSignal.timeout = (ms) => AbortSignal.any([timeout(ms), early.signal]);
+// A test can make the deadline come early. `AbortSignal.any` would not do: it loses a timeout that is garbage-collected.
+let deadlines = [];
+AbortSignal.timeout = (ms) => {
+  const controller = new AbortController();
+  const expire = () => controller.abort(new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+  setTimeout(expire, ms).unref();
+  deadlines.push(expire);
+  return controller.signal;
+};
 
 // The waits for a failover needn't take their minute.
 const sleep = timers.setTimeout;
@@ -41,7 +46,7 @@ const loading = import(pathToFileURL(`${process.env.LAMBDA_TASK_ROOT}/${file}.mj
 async function invoke({ event, timeoutMs, ...conditions }) {
   const handler = (await loading)[name];
   ({ skipped, trap } = conditions);
-  early = new AbortController();
+  deadlines = [];
   const end = realNow() + timeoutMs;
   const context = {
     functionName: name,
@@ -52,7 +57,7 @@ async function invoke({ event, timeoutMs, ...conditions }) {
 }
 
 process.on('message', (invocation) => {
-  if (invocation === 'expire') return early.abort();
+  if (invocation === 'expire') return deadlines.forEach((expire) => expire());
   invoke(invocation).then(
     (result) => process.send({ result }),
     (error) => process.send({ error: `${error.name}: ${error.message}` }),
