@@ -36,9 +36,10 @@ onEachDatabase(
         'takings/a.csv',
         large('day,amount', (n) => `2024-01-01,${n}.25`, 'Total,6127625.00,\n'),
       );
+      await cloud.settle(() => queued().length > 0);
+      expect(queued()).toMatchObject([{ sections: 3 }]);
       await cloud.settle(() => cloud.deaths === effects.length);
       expect(cloud.deaths).toBe(effects.length);
-      expect(queued()[0]).toMatchObject({ sections: 3 });
       expect(await site.rows('select state from $_etl.parts')).toEqual(['pending']);
       await site.upload('takings/a.csv', 'day,amount\n2024-01-02,1\n');
       await cloud.settle();
