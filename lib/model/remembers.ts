@@ -31,8 +31,8 @@ export function remembersRows({ columns, where, split }: Feed): boolean {
   return functions.some((run) => run && mayRemember(run));
 }
 
-/** True when the rows of two files can pass through the feed's functions by turns. */
-export function mayTakeTurns(feed: Feed): boolean {
+/** True when the feed's functions give the same result with the rows of two files mixed. */
+export function mayInterleave(feed: Feed): boolean {
   const skip = feed.origin.kind === 'files' && feed.origin.skip;
   return !remembersRows(feed) && !(skip && mayRemember(skip));
 }

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { type FilePart, filesOf, idsOf, type Part } from '../../ledger/part.ts';
 import type { Warehouse } from '../../ledger/warehouse.ts';
-import { mayTakeTurns } from '../../model/remembers.ts';
+import { mayInterleave } from '../../model/remembers.ts';
 import { mayBeCut } from '../../staging/sections/cut-file.ts';
 import { type StageOptions, stageParts } from '../../staging/stage.ts';
 import { groupParts, SECTION_BYTES, stageAll, type Stager, type StagingFailure } from '../stage-all.ts';
@@ -57,7 +57,7 @@ export async function stageHere(
   const workers = large.length > 0 ? most : Math.min(most, groups.length);
   const threads = Array.from({ length: workers - 1 }, () => startStageThread(setup!, options));
   const overlaps =
-    workers === 1 && connections > 1 && bytes > OVERLAP_FROM_BYTES && warehouse.model.feeds.every(mayTakeTurns);
+    workers === 1 && connections > 1 && bytes > OVERLAP_FROM_BYTES && warehouse.model.feeds.every(mayInterleave);
   const beside = overlaps ? [here] : threads.map(({ stage }) => stage);
   const ofFiles = await stageAll(groups, reporting([here, ...beside]), signal);
   const inSections: Stager = async (group) => {
