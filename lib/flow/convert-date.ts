@@ -38,12 +38,8 @@ const textReader = memoize((settings: string): TextReader => {
   };
 });
 
-/** 2024 and 202401 are far more likely a year and a month than days in 1905 and 2454. */
-const isLikelySerial = (serial: number): boolean =>
-  serial < 1900 || (serial > 2100 && serial < 100_000) || serial >= LAST_SERIAL;
-
-/** A number that is sure to convert to a date, in either way of counting days. */
-export const isSureSerial = (serial: number): boolean => serial >= 61 && serial < LAST_SERIAL && isLikelySerial(serial);
+/** 40, 2024 and 202401 are far more likely a quantity, a year and a month than days in 1900, 1905 and 2454. */
+export const isDayCount = (serial: number): boolean => serial >= 10_000 && serial < 100_000;
 
 export function dateReader(kind: DateKind, reading: Reading): CellReader {
   return reading.format ? formattedReader(kind, reading.format, reading) : freeReader(kind, reading);
@@ -60,8 +56,8 @@ function formattedReader(kind: DateKind, pattern: string, reading: Reading): Cel
   const read: CellReader = (cell, row) => {
     const text = showCell(cell)!;
     if (text.length > LONGEST) return text.trim() === '' ? null : format.mismatch;
-    const isDayCount = typeof cell === 'number' && cell >= 10_000 && cell < 100_000 && !format.spells(text);
-    if (isDayCount || (typeof cell === 'object' && (cell.kind === 'date' || cell.kind === 'time'))) {
+    const countsDays = typeof cell === 'number' && isDayCount(cell) && !format.spells(text);
+    if (countsDays || (typeof cell === 'object' && (cell.kind === 'date' || cell.kind === 'time'))) {
       const clock = readFree(cell, row);
       return typeof clock === 'string' ? format.startOf(clock) : clock;
     }
@@ -79,7 +75,7 @@ function freeReader(kind: DateKind, { locale, timeZone, date1904 = false }: Read
   // A workbook's count of days, in a cell that has lost its date format, or a day typed as 20240131.
   const fromNumber = memoize((serial: number) => {
     if (serial >= LAST_SERIAL + 1) return fromText(String(serial));
-    const cell = isLikelySerial(serial) && dateCell(serial, date1904);
+    const cell = (isDayCount(serial) || serial >= LAST_SERIAL) && dateCell(serial, date1904);
     return cell && typeof cell === 'object' && cell.kind === 'date' ? fromText(cell.iso) : UNLIKELY_SERIAL;
   });
   return (cell) => {

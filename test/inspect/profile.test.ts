@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createConverter, Unfit } from '../../lib/flow/convert.ts';
-import { isSureSerial } from '../../lib/flow/convert-date.ts';
+import { isDayCount } from '../../lib/flow/convert-date.ts';
 import { ColumnProfiler } from '../../lib/inspect/profile/column-profile.ts';
 import { DateHistogram, NumberHistogram } from '../../lib/inspect/profile/histogram.ts';
 import { Inputs } from '../../lib/inspect/profile/inputs.ts';
@@ -112,7 +112,7 @@ describe('profile', () => {
   test('takes a number for a day without converting it only where it would convert', () => {
     const property = fc.property(fc.integer({ min: -1000, max: 11_000_000 }), fc.boolean(), (hundredths, date1904) => {
       const convert = createConverter({ kind: 'datetime' }, { locale: null, timeZone: 'Europe/Madrid', date1904 });
-      for (const serial of [hundredths / 100, hundredths % 2200].filter(isSureSerial))
+      for (const serial of [hundredths / 100, hundredths % 110_000].filter(isDayCount))
         expect(convert(serial)).toMatch(Number.isInteger(serial) ? /T00:00:00$/ : /T/);
     });
     fc.assert(property, { seed: 6, numRuns: 500 });

@@ -1,6 +1,6 @@
 // What a column's cells could be, found by trying the row flow's own converters on them.
 import { type Converter, createConverter } from '../../flow/convert.ts';
-import { isSureSerial } from '../../flow/convert-date.ts';
+import { isDayCount } from '../../flow/convert-date.ts';
 import type { Reading } from '../../flow/reading.ts';
 import type { ColumnType, Value } from '../../model/column-type.ts';
 import { cleanText } from '../../model/text.ts';
@@ -183,7 +183,7 @@ export class ColumnSurvey {
 
   #tryDate(cell: Cell | undefined, text: string, row: number): Verdict {
     // Most amounts could be days, and working out which would take longer than all the rest.
-    if (typeof cell === 'number' && isSureSerial(cell) && (this.hasTime || Number.isInteger(cell))) return 'fits';
+    if (typeof cell === 'number' && isDayCount(cell) && (this.hasTime || Number.isInteger(cell))) return 'fits';
     const value = this.#converters.date(cell, row);
     if (value === null || value instanceof Unfit) return this.#refuse('date', cell, text, row, value);
     this.hasTime ||= !(value as string).endsWith('T00:00:00');
