@@ -21,30 +21,40 @@ export function uniquelyNamed({ cells }: RawRow): number[] {
   return [...keys.keys()].filter((at) => counts.get(keys.get(at)!) === 1);
 }
 
-/** Words over columns of numbers, which the row above leaves partly unnamed. */
+/** Words or dates over columns of numbers, which the row above leaves partly unnamed. */
 function isSecondLine(line: RawRow, above: RawRow, below: readonly RawRow[]): boolean {
   const filled = filledColumns(line.cells);
   const numbers = filled.filter((at) => kindOfColumn(below, at) === 'number');
-  const isWord = (at: number): boolean =>
-    kindOfCell(line.cells[at]) === 'text' && /\p{L}{3}/u.test(textOf(line.cells[at]));
-  return numbers.length > 1 && numbers.every(isWord) && filled.some((at) => isBlank(above.cells[at]));
+  const isTitle = (at: number): boolean => {
+    const kind = kindOfCell(line.cells[at]);
+    return kind === 'date' || (kind === 'text' && /\p{L}{3}/u.test(textOf(line.cells[at])));
+  };
+  return numbers.length > 1 && numbers.every(isTitle) && filled.some((at) => isBlank(above.cells[at]));
+}
+
+const twoRows = (upper: RawRow, lower: RawRow): HeaderRows => ({
+  main: uniquelyNamed(upper).length > uniquelyNamed(lower).length ? upper : lower,
+  upper,
+  lower,
+});
+
+/** Two rows that name a row's columns between them, though neither reaches across. */
+function isStaggered(lines: readonly RawRow[], first: RawRow, below: readonly RawRow[]): boolean {
+  const filled = filledColumns(first.cells);
+  const isNamed = (at: number): boolean => lines.some(({ cells }) => kindOfCell(cells[at]) === 'text');
+  const kinds: Kinds = new Map(filled.map((at) => [at, kindOfColumn(below, at)]));
+  return (
+    filled.every(isNamed) && lines.every(({ cells }) => filledColumns(cells).length > 1) && isData(first, below, kinds)
+  );
 }
 
 export function headerRowsOf(rows: readonly RawRow[]): HeaderRows | null {
   const guessed = guessHeader(rows);
   if (!guessed) return null;
-  const [before, after] = [-1, 1].map((step) => rows.find(({ row }) => row === guessed.row + step));
-  if (
-    after &&
-    isSecondLine(
-      after,
-      guessed,
-      rows.filter(({ row }) => row > after.row),
-    )
-  ) {
-    const main = uniquelyNamed(guessed).length > uniquelyNamed(after).length ? guessed : after;
-    return { main, upper: guessed, lower: after };
-  }
+  const [earlier, before, after] = [-2, -1, 1].map((step) => rows.find(({ row }) => row === guessed.row + step));
+  const under = (line: RawRow): RawRow[] => rows.filter(({ row }) => row > line.row);
+  if (after && isSecondLine(after, guessed, under(after))) return twoRows(guessed, after);
+  if (earlier && before && isStaggered([earlier, before], guessed, under(guessed))) return twoRows(earlier, before);
   // Headers that come again stand under those of their groups.
   const isGrouped =
     before &&

@@ -25,8 +25,35 @@ test('asks for a locale where the periods need one', async () => {
   await expect(feedOf('Konto;Mär 24;Apr 24;Mai 24\nMiete;1;2;3')).rejects.toThrow('--locale');
 });
 
+test.each([
+  ['Pay', /^text/],
+  ['Paid date', /^date$/],
+])('one date among numbers that could count days, under %s, gives %s', async (header, type) => {
+  const Data = [
+    ['Name', header],
+    ['Ann', new Date('2024-01-01')],
+    ['Bob', 45_000],
+    ['Cy', 41_500],
+    ['Di', 39_000],
+  ];
+  const { feeds } = await init({ 'rows.xlsx': await workbook({ Data }) });
+  expect(Object.values(feeds.rows.columns)[1]).toMatch(type);
+});
+
 withFirstModels('a first model of a report', (load) => {
   const BY_PERIOD = 'select period_key, sum(amount) as total from $.fact_rows group by period_key';
+
+  test.each([
+    [',,Hours,Extra,Pay\nName,Wage,2024-01-01,,', ''],
+    [',,,Hours,Extra,Pay\nLast,First,Wage,2024-01-01,,', 'Lee,'],
+  ])('with a header of two rows, neither of which names every column, loads neither: %j', async (header, front) => {
+    const rows = ['Ann,20,40,1,800', 'Bob,25,29,4,725', 'Cy,22,39,2,858'].map((row) => front + row);
+    const warehouse = await load({ 'rows/1.csv': ['Payroll', header, ...rows].join('\n') });
+    await warehouse.expect(
+      'select count(*) as n, sum(wage) as wage, sum(pay) as pay from $.fact_rows',
+      '3 | 67 | 2383',
+    );
+  });
 
   test.each([
     ['Jan-24,Feb-24', 'Mar-24'],
