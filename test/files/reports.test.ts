@@ -153,7 +153,7 @@ test('a report gives exactly its data rows, or is held', async () => {
         expect(report.subtotals ?? report.grand ?? report.headings, 'a tidy table is never held').not.toBeNull();
       },
     ),
-    { seed: 13, numRuns: 600 },
+    { seed: 5, numRuns: 1500 },
   );
   // Holding everything would pass the property.
   expect(counts.held / counts.tried).toBeLessThan(0.2);

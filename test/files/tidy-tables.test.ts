@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseModel } from '../../lib/model/parse.ts';
 import { readFileRecords } from '../../lib/sources/files/read-file.ts';
-import { collect, save } from './fixtures.ts';
+import { collect, read, save } from './fixtures.ts';
 
 const TYPES = { id: 'int', qty: 'int', amount: 'decimal(9,2)', sold: 'date' };
 
@@ -29,7 +29,7 @@ describe('every row is data', () => {
     'id,name,city,amount / 1,Anna,Rome,10 / 2,Bert,Oslo,20 / 3,Carl,,30',
     'name,sold,amount / Anna,2024-01-01,10 / Bert,2024-01-02,20 / ,2024-01-03,30',
     'name,amount / Shell,10 / Eni,20 / IBM,30',
-    'name,amount / Anna,1 / Bert,2 / Carl,3 / Dora,4 / Emil,10',
+    'name,amount / Anna,1 / Bert,2 / Carl,3 / Dora,6',
     'name,city,amount / Anna,Rome,12.34 / Bert,Oslo,-12.34 / Carl,Bern,19.99 / Dora,,19.99',
     'name,id* / Anna,1 / Bert,2 / Carl,3 / ,6',
     'name,id* / Shell,1 / BP,2 / Total,3',
@@ -40,7 +40,10 @@ describe('every row is data', () => {
     'id* / 1 / 2 / 3 / 6',
     'code*,name,amount / A,Soap,10 / B,Gel,20 / C,Total,30',
     'id*,name,city,amount / 1,Shell,Rome,10 / 2,BP,Oslo,20 / 3,Total,,30',
-    'name,sold,amount / Shell,2024-01-01,10 / BP,2024-01-02,20 / Total,2024-01-03,40',
+    'name,sold,amount / Shell,2024-01-01,10 / BP,2024-01-02,20 / Total,2024-01-03,15',
+    'name,sold,amount / Shell,2024-01-01,10 / Total,2024-01-02,40 / BP,2024-01-03,20',
+    'name,sold,amount / Shell,2024-01-01,10 / BP,2024-01-02,20 / Total Wine,2024-01-03,40',
+    'code,name,amount / A1,Laptop,1250 / A2,Screen,700 / A3,Dock,300 / A4,Bag,250',
     'level*,readers / Public,all / Internal,staff / Confidential,',
     'name*,city / Acme,Rome / Bolt,Oslo / Bank of the West,',
     'name,city,amount / Rent,Rome,5 / Run 5k,Oslo, / Fee,Bern,5',
@@ -97,6 +100,18 @@ test.each([
   'name,sold,amount / Rent,2024-01-01,100 / Fees,2024-01-02,200 / Total,2024-01-31,300',
   'sold,name,amount / 2024-01-01,Rent,100 / 2024-01-02,Fees,200 / 2024-01-31,Total,300',
   'name,city,amount / Rent,Rome,100 / Fees,Oslo,200 / Grand Total,(all),300',
+  'name,sold,amount / Rent,2024-01-01,100 / Fees,2024-01-02,200 / Total,2024-01-31,340',
+  'name,sold,amount / Rent,2024-01-01,100 / Fees,2024-01-02,200 / Total costs,2024-01-31,300',
+  'name,amount / Rent,500 / Fees,800 / Ads,100 / Post,600 / Overall,2000',
+  'name,amount / Rent,300 / Fees,700 / North,1000 / Ads,400 / Post,700 / Tools,600 / South,1700',
+  'name,amount / ,2500 / Rent,800 / Fees,800 / ,1600 / Ads,200 / Post,700 / ,900',
+  'name,amount / East,57.64 / Rent,57.64 / West,30.44 / Fees,30.44 / North,140.04 / Ads,41.52 / Post,98.52',
+  'level,code,name,amount / Section,S1,Palace,3579.11 / Article,A1,Staff,1234.56 / Article,A2,Travel,2344.55',
+  'level,code,city,name,amount / A,A1,Rome,Staff,1234.56 / A,A2,Oslo,Travel,2344.55 / S,S1,Bern,Palace,3579.11',
+  'level,code,city,name,amount / S,S1,Bern,Palace,1234.56 / A,A1,Rome,Staff,1000 / A,A2,Oslo,Ads,200 / A,A3,Riga,Post,30 / A,A4,Riga,Fees,4.56 / S,S2,Bern,Courts,7',
+  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665',
+  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Total,,1045 / min,,380 / Maina,Guru,170',
+  'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,CLOSING BALANCE:,155.01,CR',
   'name,amount / Anna,15 / ,20 / ,35',
   'amount,note / 15,late / 20, / 12, / 47,',
   'name,amount / COSTS, / Rent,100 / Fees,250',
@@ -115,4 +130,14 @@ test("the feed's decimal comma serves to add up totals, and does not cut a file 
   const totalled = await readDrawn('name;sold;amount / A;1.2.2024;1.500 / B;1.2.2024;750 / Summe;;2.250', german);
   expect(totalled).toMatchObject({ faults: {}, passedOver: { total: 1 } });
   expect((await readDrawn('amount / 1,5 / 2,25', german)).rows).toEqual(['1,5', '2,25']);
+});
+
+test.each([
+  ['Actual / ,name,amount / ,Rent,5 / ,Fees,6 / / Budget / ,name,amount / ,Rent,7', 'B2:C5'],
+  ['name,amount / Rent,5 / Fees,6 / / city,staff / Rome,7', 'A1:B4'],
+])('the range that a message offers reads the whole first table: %s', async (drawn, range) => {
+  const columns = { name: 'text', amount: 'int' };
+  const text = `${drawn.split(/ ?\/ ?/).join('\n')}\n`;
+  await expect(read(text, columns)).rejects.toThrow(`range: '${range}'`);
+  expect((await read(text, columns, { range })).rows).toEqual(['Rent|5', 'Fees|6']);
 });

@@ -4,7 +4,7 @@ import { type RawRow, textOf } from '../book.ts';
 import { stepOf, weightOf } from './amounts.ts';
 
 /** How well a row adds up, by the digits that agree: 10 + 20 = 30 has 1, and 5.17 + 7.17 = 12.34 has 4. */
-export const FIT = { none: -1, repeats: 0, round: 1, likely: 2, beyondChance: 4 };
+export const FIT = { none: -1, repeats: 0, round: 1, likely: 2, beyondChance: 4, certain: 6 };
 
 /** Some rows, added up by amount column. */
 export type Run = { readonly rows: number; readonly sums: readonly number[] };
@@ -44,7 +44,7 @@ function fitTo(claim: Claim, run: Run): number {
   const telling = sums.filter((sum) => !(isDeclared ? [1] : [1, 2, 3]).some((n) => n <= run.rows && repeats(sum, n)));
   const digits = run.rows > 1 ? telling.reduce((all, { amount }) => all + weightOf(amount), 0) : 0;
   // The sum of many rows is far beyond any of them, which a row of data seldom is.
-  const towers = run.rows > 5 && telling.some(({ column, amount }) => column.least >= 0 && amount > 2 * column.most);
+  const towers = run.rows > 3 && telling.some(({ column, amount }) => column.least >= 0 && amount > 2 * column.most);
   if (digits > 0) return digits + (towers ? 3 : Number(run.rows > 2));
   const isCancelled = sums.every((sum) => sum.amount === 0 || (run.rows > 1 && repeats(sum, 1)));
   return isCancelled && !isDeclared ? FIT.none : FIT.repeats;
@@ -60,5 +60,5 @@ export function shortfall(total: Claim, runs: Run[]): string {
   const wrong = figures.find((figure) => !isSum(total, figure, run) && !isOtherFigure(total, figure, run));
   const { at, index } = (wrong ?? figures[0]!).column;
   const [figure, sum] = [textOf(row.cells[at]).trim(), Number(run.sums[index]!.toFixed(6))];
-  return `is labelled as a total, and ${cellAddress(at, row.row)} is ${figure}, but its rows add up to ${sum}. Rows may be missing`;
+  return `is labelled as a total, and ${cellAddress(at, row.row)} is ${figure}, but its rows add up to ${sum}. Rows may be missing, or one of them may be no data`;
 }

@@ -34,6 +34,8 @@ export interface Evidence extends Readonly<Place>, Claim {
   readonly isBare: boolean;
   /** It is bare or written unlike the others, or has only a name and figures, and is incomplete or stands alone. */
   readonly isOdd: boolean;
+  /** It lacks the date that other rows have, and its name is written unlike theirs. */
+  readonly isUndated: boolean;
   /** At most notes or a heading follow. */
   readonly isLast: boolean;
   /** The number of the latest row that was or may have been a total, or 0. */
@@ -66,8 +68,9 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
     ? !misplaced && (own.length > lacks || (own[0]! < nameAt && isValue(cells[own[0]!])))
     : own.length > 1 || (dated && own.length > 0) || (lacks === 0 && !isNamed);
   const isAlone = apart && ends && sums.rows - (sums.starts.at(-2)?.rows ?? Infinity) > 1;
-  const isUnlike = isNamed && standsOut(textOf(cells[nameAt]), others());
   const lacksDate = shape.usual.some((at) => isBlank(cells[at]) && shape.sample.some((it) => isDate(it.cells[at])));
+  const isUnlike = (isNamed || (lacksDate && !dated && name !== '')) && standsOut(textOf(cells[nameAt]), others());
+  const isUndated = isUnlike && lacksDate;
   const isBare = figures.some(({ amount }) => amount) && lacks > 0 && (details.length === 0 || (isNamed && lacksDate));
   const isOdd = isBare || isUnlike || (figures.length > 0 && isNamed && (lacks > 0 || isAlone));
 
@@ -86,9 +89,9 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const words: Evidence['words'] = isStray ? 'stray' : isProse ? 'prose' : isUnclear ? 'unclear' : null;
 
   const claim = { row, figures, isDeclared: label !== null || details.length === 0 };
-  const fit = figures.length > 0 && (label || !isRecord) ? sums.fit(claim, label, name) : FIT.none;
+  const fit = figures.length > 0 && (label || !isRecord || !dated) ? sums.fit(claim, label, name) : FIT.none;
   const form = { filled, lacks, details: details.length, dated, misplaced, isRecord, isLone, isBare, isOdd, isLast };
   // Spreading several objects into one takes longer than all of the above.
-  const seen = Object.assign(form, place, claim, { fit, label, name, words, lastTotal: sums.lastTotal });
+  const seen = Object.assign(form, place, claim, { fit, label, name, words, isUndated, lastTotal: sums.lastTotal });
   return Object.assign(seen, { formula: row.formulas ? formulaOver(seen, shape) : null });
 }

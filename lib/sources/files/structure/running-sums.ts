@@ -10,26 +10,31 @@ import type { Verdict } from './verdict.ts';
 const NONE_YET = { amount: Number.NaN, sum: 0, least: Infinity, most: -Infinity, last: 0, isUnsure: false };
 const KEPT = 100;
 const LEADS = 3;
+const CLOSELY_READ = 200;
 
 /** Forgets the middle first, since a total reaches back to the top or to recent rows. */
 function keep<T>(list: T[], item: T, most = KEPT): void {
   if (list.push(item) > most) list.splice(most / 2, 1);
 }
 
+/** It may be a total or a heading after all: it has only figures or only a name, or it adds up a little. */
+const isSuspect = ({ isBare, isLone, isRecord, fit, figures }: Evidence): boolean =>
+  isBare || isLone || (!isRecord && fit > FIT.none && figures.every(({ column }) => column.least * column.most >= 0));
+
 export class RunningSums {
   rows = 0;
-  groupRows = 0;
   lastTotal = 0;
   readonly columns: readonly Tally[];
   /** Wherever a group may have started, with the figures of the total that ended the one before. */
   starts: (Run & { total?: number[] })[];
   /** The places before a report's rows. "Total for Vehicles" may start at the row that it names. */
   readonly #named: (Run & { readonly name: string })[] = [];
-  /** First rows of groups, which were taken for data, and so must not be the sum of the rows below. */
+  /** First rows of groups, and suspects. They were taken for data, and so must not be the sum of the rows below. */
   readonly #leads: (Evidence & { readonly start: Run })[] = [];
   /** Totals that are not the sum of the rows above, and so must be that of the rows below. */
   #owed: (Claim & { readonly start: Run; readonly above: Run[] })[] = [];
   readonly #shape: TableShape;
+  #groupRows = 0;
 
   constructor(shape: TableShape) {
     this.#shape = shape;
@@ -37,10 +42,15 @@ export class RunningSums {
     this.starts = [this.#here()];
   }
 
+  /** Further into a group, a complete row is judged only if something about it stands out. */
+  get isYoung(): boolean {
+    return this.#groupRows < CLOSELY_READ;
+  }
+
   /** True if the row deserves a closer look: it leads its group, or an amount is no number or the group's sum. */
   read({ cells }: RawRow): boolean {
     const start = this.starts[this.starts.length - 1]!;
-    let isOdd = this.groupRows < LEADS;
+    let isOdd = this.#groupRows < LEADS;
     for (const column of this.columns) {
       const amount = (column.amount = amountOf(cells[column.at], this.#shape.decimalComma));
       if (Number.isNaN(amount)) isOdd ||= !isFiller(cells[column.at]);
@@ -63,9 +73,12 @@ export class RunningSums {
     if (label === 'summary') return fitOf(claim, this.#above().flatMap(summaries));
     const parents = this.#named.filter(({ name }) => label && ` ${text} `.includes(` ${name} `)).slice(-1);
     if (label) return fitOf(claim, [...this.#above(), ...this.#since(...parents)]);
-    // A subtotal leaves out a total above it that was taken for data.
-    const belowLead = fitOf(claim, this.#since(...this.#leads.map(({ start }) => start)));
-    return belowLead >= FIT.beyondChance ? belowLead : fitOf(claim, this.#above(3));
+    // A subtotal leaves out a total above it that was taken for data, and two that add up by chance are rarer than one.
+    const belowLeads = this.#leads.map((lead) => {
+      const fit = fitOf(claim, this.#since(lead.start));
+      return fit >= (isSuspect(lead) ? FIT.repeats : FIT.beyondChance) ? fit + Math.max(0, lead.fit) : FIT.none;
+    });
+    return Math.max(fitOf(claim, this.#above(3)), ...belowLeads);
   }
 
   /** Told what became of the row last read. `seen` is absent for one that was plainly data, or that the feed ruled on. */
@@ -74,8 +87,9 @@ export class RunningSums {
     if (isData && seen?.isBare) this.#checkLeads(true);
     if (isData && seen?.name) keep(this.#named, { ...this.#here(), name: seen.name });
     if (isData) this.#add(row);
-    if (seen?.figures.length) this.#watch(seen, verdict);
-    if (seen || ends || !isData) this.#checkLeads(ends || !isData);
+    if (isData && seen) this.#keepIfLead(seen);
+    else if (seen?.figures.length) this.#watch(seen, verdict);
+    if (seen || ends || !isData || this.isYoung) this.#checkLeads(ends || !isData);
     if (ends || !isData) this.#endGroup(isData ? [] : this.figures(), row);
   }
 
@@ -86,7 +100,7 @@ export class RunningSums {
   }
 
   #add({ cells }: RawRow): void {
-    this.groupRows = ++this.rows - this.starts[this.starts.length - 1]!.rows;
+    this.#groupRows = ++this.rows - this.starts[this.starts.length - 1]!.rows;
     for (const column of this.columns) {
       const { amount, at } = column;
       if (amount < column.least) column.least = amount;
@@ -97,11 +111,15 @@ export class RunningSums {
   }
 
   /** A total above its rows can be checked only as they go by. */
+  #keepIfLead(seen: Evidence): void {
+    const latest = this.#leads.at(-1);
+    const mayLead = this.#groupRows <= LEADS || (!!latest && latest.row === seen.previous && isSuspect(latest));
+    if (isSuspect(seen) || (mayLead && !seen.dated && seen.figures.length > 0))
+      keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, 8);
+  }
+
   #watch(seen: Evidence, verdict: Verdict): void {
-    const mayLead = this.groupRows <= LEADS && (seen.label || !seen.isRecord || seen.details <= 1);
-    if (verdict !== 'data') this.lastTotal = seen.row.row;
-    else if (seen.isBare || (mayLead && !seen.dated))
-      keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, 4);
+    this.lastTotal = seen.row.row;
     if (typeof verdict === 'object') for (const { column } of seen.figures) column.isUnsure = true;
     const isOwed = verdict === 'total' && !seen.formula && seen.fit === FIT.none;
     if (isOwed && this.#owed.push({ ...seen, start: this.#here(), above: this.#above() }) > KEPT) this.end();
@@ -109,7 +127,9 @@ export class RunningSums {
 
   #checkLeads(endsGroup: boolean): void {
     for (const lead of this.#leads) {
-      if (fitOf(lead, this.#since(lead.start)) < (lead.isOdd && endsGroup ? FIT.repeats : FIT.beyondChance)) continue;
+      const isFull = lead.isRecord && lead.details > 1 && !lead.label;
+      const needed = lead.isOdd && endsGroup ? FIT.repeats : isFull ? FIT.certain : FIT.beyondChance;
+      if (fitOf(lead, this.#since(lead.start)) < needed) continue;
       this.#shape.hold(lead.row, 'is the sum of the rows below, so it may be their total, or one of them a difference');
     }
   }
@@ -121,7 +141,7 @@ export class RunningSums {
     const closed = figures.length > 0 && this.#above().find(isClosed);
     if (closed) this.starts = this.starts.filter(({ rows }) => rows === 0 || rows <= this.rows - closed.rows);
     if (this.starts.at(-1)!.rows < this.rows) keep(this.starts, this.#here());
-    this.groupRows = 0;
+    this.#groupRows = 0;
     if (closed) this.starts.at(-1)!.total = this.columns.map(({ amount }) => amount || 0);
   }
 

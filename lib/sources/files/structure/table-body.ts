@@ -21,9 +21,6 @@ export interface BodyRules {
   readonly fillDown: ((row: RawRow, verdict: Verdict) => RawRow) | null;
 }
 
-/** Further into a group, a complete row of a narrow table is judged only if something about it stands out. */
-const CLOSELY_READ = 200;
-
 /** Sorts the rows under a header into records and rows to pass over. Each is judged once the next is known. */
 export class TableBody {
   records: SourceRecord[] = [];
@@ -94,7 +91,7 @@ export class TableBody {
     const above = this.#previous?.formulas;
     if (formulas && this.#sums.columns.some(({ at }) => formulas[at]?.text && formulas[at].text !== above?.[at]?.text))
       return false;
-    const isYoung = this.#sums.groupRows < CLOSELY_READ;
+    const { isYoung } = this.#sums;
     if (isYoung && cells.some(totalLabel)) return false;
     let filled = 0;
     for (const at of this.#details) {

@@ -1,6 +1,7 @@
 // Where a table ends: a header that comes again may start another page of it, or another table.
 import { InputError } from '../../../errors.ts';
 import type { Cell } from '../../records.ts';
+import { cellAddress } from '../address.ts';
 import { filledColumns, type RawRow, textOf } from '../book.ts';
 import type { Evidence } from './evidence.ts';
 import type { FoundTable } from './find-tables.ts';
@@ -61,7 +62,8 @@ export class TableEnd {
       if (filled.length === 1 && !shape.wordless.has(filled[0]!))
         return doubt('a repeated header', 'it reads the same');
       if (!this.#title || this.#sinceTitle >= Math.max(1, this.#titles.size)) return 'repeated header';
-      throw this.#another(`Another table starts in ${shape.placeOf(row.row)}, under ${quoted(wordsOf(this.#title))}`);
+      const problem = `Another table starts in ${shape.placeOf(row.row)}, under ${quoted(wordsOf(this.#title))}`;
+      throw this.#another(problem, this.#title);
     }
     // A report in pages repeats its titles along with its header.
     const isTitle = (each: RawRow): boolean => this.#titles.size > 0 && this.#titles.has(wordsOf(each));
@@ -73,7 +75,7 @@ export class TableEnd {
       !row.cells.some(isValue) &&
       filled.some((at) => shape.wordless.has(at));
     if (isHeader && next?.cells.some(isValue))
-      throw this.#another(`Another table seems to start in ${shape.placeOf(row.row)}`);
+      throw this.#another(`Another table seems to start in ${shape.placeOf(row.row)}`, row);
     return null;
   }
 
@@ -96,14 +98,20 @@ export class TableEnd {
     if (verdict === 'data' && this.#afterHeading && !this.#wanted?.columns.some(({ fillDown }) => fillDown)) {
       const details = shape.usual.map((at) => (shape.steps.has(at) ? '' : textOf(row.cells[at]))).join();
       if (details === this.#firstOfGroup)
-        throw this.#another(`The rows start again in ${shape.placeOf(row.row)}, under another heading`);
+        throw this.#another(`The rows start again in ${shape.placeOf(row.row)}, under another heading`, row);
       this.#firstOfGroup ??= details;
     }
     this.#afterHeading = verdict === 'heading';
   }
 
-  #another(problem: string, example = `A${this.#table.header.row || 1}:H20`): InputError {
-    return new InputError(`${problem}. Say which rows to read with the feed's \`range\`, as in range: '${example}'.`);
+  /** `end` is the first row that is not the table's, or the name that the workbook gives the table. */
+  #another(problem: string, end: RawRow | string): InputError {
+    const { left, right, top } = this.#shape.area;
+    const range =
+      typeof end === 'string' ? end : `${cellAddress(left, top - 1 || 1)}:${cellAddress(right, end.row - 1)}`;
+    return new InputError(
+      `${problem}. Say which rows to read with the feed's \`range\`. For the first table alone, write range: '${range}'.`,
+    );
   }
 
   #repeatsHeader(row: RawRow): boolean {
@@ -121,6 +129,7 @@ export class TableEnd {
     if (again.found < 2 && !(inPlace && this.#wanted!.settings.unpivot)) return false;
     throw this.#another(
       `The header comes again in ${this.#shape.placeOf(row.row)}, with other columns or in another order`,
+      row,
     );
   }
 }
