@@ -73,7 +73,8 @@ function seriesAcross(
   const rivals = (length > 2 ? passedOver : others).filter(
     (at) => kinds.get(at) && !totalLabel(cells[at]) && !namesIdentifier(textOf(cells[at])),
   );
-  return rivals.length < length + Number(periods.unit === 'date') ? { periods, passedOver } : null;
+  const unnamed = places.filter((at) => at > periods.places[0]! && isBlank(cells[at]) && kinds.get(at) === 'number');
+  return rivals.length + unnamed.length < length + Number(periods.unit === 'date') ? { periods, passedOver } : null;
 }
 
 export function arrangementOf(
