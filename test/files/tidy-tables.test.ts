@@ -54,6 +54,12 @@ describe('every row is data', () => {
     'name,amount / Anna,39.98 / Bert,19.99 / Carl,19.99',
     'name,amount / Anna,19.99 / Bert,19.99 / Carl,39.98 / Dora,5',
     'id,amount / 7,39.98 / 8,19.99 / 9,19.99',
+    'id*,name,sold,amount / 1,Anna,2024-01-01,10 / 2,Bert,2024-01-02,20 / 3,,,30',
+    'name,sold,amount / Anna,2024-01-01,10 / Bert,2024-01-02,25 / SIEMENS,,7 / Dora,2024-01-04,5',
+    'name*,city / Acme,Rome / Bolt,Oslo / Bundle: kettle and toaster,Bern',
+    'code,name,sold,amount / 23,Tax,2024-01-01,1165.79 / 24,Fees,,2948.28 / 22,Paid,,4114.07',
+    'code,name,qty,amount / A1,Rent,125,125 / A2,Fees,250,250 / A3,Wages,375,375',
+    'name* / Bank fees / Post / Tea and biscuits',
     'code*,(name) / A,Ant / Code,Source / B,Bee',
   ])('%s', async (drawn) => {
     const { rows, ...rest } = await readDrawn(drawn);
@@ -112,6 +118,10 @@ test.each([
   'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665',
   'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Total,,1045 / min,,380 / Maina,Guru,170',
   'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,CLOSING BALANCE:,155.01,CR',
+  'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,BALANCE:,90,CR / ,ON HOLD:,0,DR',
+  'code,name,amount / K1,Rent,100 / K2,Fees,200 / / Overall,,340',
+  'name,amount / Rent,100 / Fees,200 / / OVERALL,340',
+  'name* / Bolt Bros / Core / / Eon Energy plc',
   'name,amount / Anna,15 / ,20 / ,35',
   'amount,note / 15,late / 20, / 12, / 47,',
   'name,amount / COSTS, / Rent,100 / Fees,250',

@@ -4,7 +4,7 @@ import { type RawRow, textOf } from '../book.ts';
 import { stepOf, weightOf } from './amounts.ts';
 
 /** How well a row adds up, by the digits that agree: 10 + 20 = 30 has 1, and 5.17 + 7.17 = 12.34 has 4. */
-export const FIT = { none: -1, repeats: 0, round: 1, likely: 2, beyondChance: 4, certain: 6 };
+export const FIT = { none: -1, repeats: 0, round: 1, likely: 2, beyondChance: 4 };
 
 /** Some rows, added up by amount column. */
 export type Run = { readonly rows: number; readonly sums: readonly number[] };
@@ -42,7 +42,9 @@ function fitTo(claim: Claim, run: Run): number {
   // Rows that cancel out, or repeat one price a few times, add up to a real row's amount all the time.
   const repeats = ({ column, amount }: Figure, times: number): boolean => Math.abs(times * column.last - amount) < 1e-6;
   const telling = sums.filter((sum) => !(isDeclared ? [1] : [1, 2, 3]).some((n) => n <= run.rows && repeats(sum, n)));
-  const digits = run.rows > 1 ? telling.reduce((all, { amount }) => all + weightOf(amount), 0) : 0;
+  // A budget that is the same in every month adds up once, and not twelve times.
+  const amounts = [...new Set(telling.map(({ amount }) => amount))];
+  const digits = run.rows > 1 ? amounts.reduce((all, amount) => all + weightOf(amount), 0) : 0;
   // The sum of many rows is far beyond any of them, which a row of data seldom is.
   const towers = run.rows > 3 && telling.some(({ column, amount }) => column.least >= 0 && amount > 2 * column.most);
   if (digits > 0) return digits + (towers ? 3 : Number(run.rows > 2));

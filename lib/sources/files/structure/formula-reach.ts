@@ -1,7 +1,7 @@
 // What a row's formulas take from the other rows of its table.
 import { columnIndex } from '../address.ts';
 import type { RawRow } from '../book.ts';
-import type { Evidence } from './evidence.ts';
+import type { Evidence, Observed } from './evidence.ts';
 import type { TableShape } from './table-shape.ts';
 
 /** `pattern` is equal for formulas that were filled down. `rows` has the first and last row of each reference. */
@@ -47,7 +47,7 @@ export function reachOf(row: RawRow | undefined, at: number, { area, sheet }: Ta
 }
 
 /** What a row's formulas make of it. A series doesn't count, and unloaded cells do only if no loaded amount is typed. */
-export function formulaOver(seen: Omit<Evidence, 'formula'>, shape: TableShape): Evidence['formula'] {
+export function formulaOver(seen: Observed, shape: TableShape): Evidence['formula'] {
   const { row, previous, next, lacks, dated, lastTotal } = seen;
   const amounts = seen.figures.filter(({ column }) => shape.loaded.has(column.at));
   const isDerived = amounts.length > 0 && amounts.every(({ column }) => row.formulas?.[column.at]);
@@ -65,6 +65,6 @@ export function formulaOver(seen: Omit<Evidence, 'formula'>, shape: TableShape):
     return isSeries && !takesTotal ? [] : { combines, isComputed: !scales && (combines || takesTotal) };
   });
   // With a date or a typed amount of its own, a complete row may be a record that someone worked out.
-  if (lacks === 0 && (dated || isTyped)) return odd.some(({ combines }) => combines) ? 'unclear' : null;
+  if (lacks.length === 0 && (dated || isTyped)) return odd.some(({ combines }) => combines) ? 'unclear' : null;
   return odd.length === 0 ? null : odd.some(({ isComputed }) => isComputed) ? 'computed' : 'unclear';
 }

@@ -1,4 +1,4 @@
-// What a row's words show. A word alone never decides: see verdict.ts.
+// What a row's words show. A word alone never decides: see signs.ts.
 
 const TOTAL_WORDS = [
   '(?:grand|sub|gran|sous|net|page|overall|report)?[ -]?tota(?:l|ls|les|ux|le|li|is|al|alt)',

@@ -10,6 +10,8 @@ import type { Verdict } from './verdict.ts';
 const NONE_YET = { amount: Number.NaN, sum: 0, least: Infinity, most: -Infinity, last: 0, isUnsure: false };
 const KEPT = 100;
 const LEADS = 3;
+/** Further into a group, odd rows are so many that some would add up by chance. */
+const SUSPECTS_WITHIN = 20;
 const CLOSELY_READ = 200;
 
 /** Forgets the middle first, since a total reaches back to the top or to recent rows. */
@@ -17,9 +19,11 @@ function keep<T>(list: T[], item: T, most = KEPT): void {
   if (list.push(item) > most) list.splice(most / 2, 1);
 }
 
-/** It may be a total or a heading after all: it has only figures or only a name, or it adds up a little. */
-const isSuspect = ({ isBare, isLone, isRecord, fit, figures }: Evidence): boolean =>
-  isBare || isLone || (!isRecord && fit > FIT.none && figures.every(({ column }) => column.least * column.most >= 0));
+/** It may be a total or a heading after all: it looks like one, or it adds up a little. */
+const isSuspect = ({ oddness, isRecord, fit, figures }: Evidence): boolean =>
+  oddness >= FIT.beyondChance - FIT.round ||
+  (figures.length === 0 && oddness >= 0) ||
+  (!isRecord && fit > FIT.none && figures.every(({ column }) => column.least * column.most >= 0));
 
 export class RunningSums {
   rows = 0;
@@ -84,11 +88,11 @@ export class RunningSums {
   /** Told what became of the row last read. `seen` is absent for one that was plainly data, or that the feed ruled on. */
   count(row: RawRow, verdict: Verdict, ends: boolean, seen?: Evidence): void {
     const isData = verdict === 'data';
-    if (isData && seen?.isBare) this.#checkLeads(true);
+    if (isData && seen && seen.oddness >= FIT.beyondChance) this.#checkLeads(true);
     if (isData && seen?.name) keep(this.#named, { ...this.#here(), name: seen.name });
     if (isData) this.#add(row);
-    if (isData && seen) this.#keepIfLead(seen);
-    else if (seen?.figures.length) this.#watch(seen, verdict);
+    if (isData && seen && this.#groupRows <= SUSPECTS_WITHIN) this.#keepIfLead(seen);
+    if (!isData && seen?.figures.length) this.#watch(seen, verdict);
     if (seen || ends || !isData || this.isYoung) this.#checkLeads(ends || !isData);
     if (ends || !isData) this.#endGroup(isData ? [] : this.figures(), row);
   }
@@ -114,7 +118,7 @@ export class RunningSums {
   #keepIfLead(seen: Evidence): void {
     const latest = this.#leads.at(-1);
     const mayLead = this.#groupRows <= LEADS || (!!latest && latest.row === seen.previous && isSuspect(latest));
-    if (isSuspect(seen) || (mayLead && !seen.dated && seen.figures.length > 0))
+    if (isSuspect(seen) || (mayLead && !(seen.isRecord && this.#shape.isJournal)))
       keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, 8);
   }
 
@@ -127,9 +131,8 @@ export class RunningSums {
 
   #checkLeads(endsGroup: boolean): void {
     for (const lead of this.#leads) {
-      const isFull = lead.isRecord && lead.details > 1 && !lead.label;
-      const needed = lead.isOdd && endsGroup ? FIT.repeats : isFull ? FIT.certain : FIT.beyondChance;
-      if (fitOf(lead, this.#since(lead.start)) < needed) continue;
+      const fit = fitOf(lead, this.#since(lead.start));
+      if (fit === FIT.none || fit + (endsGroup ? lead.oddness : Math.min(0, lead.oddness)) < FIT.beyondChance) continue;
       this.#shape.hold(lead.row, 'is the sum of the rows below, so it may be their total, or one of them a difference');
     }
   }

@@ -67,10 +67,11 @@ export class TableEnd {
     }
     // A report in pages repeats its titles along with its header.
     const isTitle = (each: RawRow): boolean => this.#titles.size > 0 && this.#titles.has(wordsOf(each));
-    if (next && (lacks > 0 || apart) && isTitle(row) && (isTitle(next) || this.#repeatsHeader(next))) return 'title';
+    if (next && (lacks.length > 0 || apart) && isTitle(row) && (isTitle(next) || this.#repeatsHeader(next)))
+      return 'title';
     const isHeader =
       apart &&
-      lacks === 0 &&
+      lacks.length === 0 &&
       filled.length > 1 &&
       !row.cells.some(isValue) &&
       filled.some((at) => shape.wordless.has(at));

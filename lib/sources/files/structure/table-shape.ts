@@ -49,6 +49,8 @@ export class TableShape {
   readonly wordless = new Set<number>();
   /** Its rows stand under headings, from the first on. */
   readonly isGrouped: boolean;
+  /** It has dates, and so entries, of which a payment may well be the sum of others. */
+  readonly isJournal: boolean;
 
   constructor(sheet: Sheet, header: RawRow, firstRows: readonly RawRow[], hints: FeedHints | null) {
     this.sheet = sheet;
@@ -63,8 +65,9 @@ export class TableShape {
     this.sample = wide.length > 0 ? wide : plain;
     const ownCells = named.filter((at) => !hints?.columns.get(at)?.fillDown);
     // Among a few rows, totals may outnumber the data, but they have no dates.
-    const dated = wide.length < 10 ? wide.filter(({ cells }) => cells.some(isDate)) : [];
-    const common = usualColumns(dated.length > 0 ? dated : this.sample);
+    const dated = wide.filter(({ cells }) => cells.some(isDate));
+    this.isJournal = dated.length > 0;
+    const common = usualColumns(this.isJournal && wide.length < 10 ? dated : this.sample);
     const usual = ownCells.filter((at, i) => common.includes(at) || (i === 0 && this.loaded.has(at)));
     this.usual = usual.length > 0 ? usual : [left];
     for (const at of named.toReversed()) this.#learnColumn(at, hints);
