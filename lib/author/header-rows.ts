@@ -21,15 +21,17 @@ export function uniquelyNamed({ cells }: RawRow): number[] {
   return [...keys.keys()].filter((at) => counts.get(keys.get(at)!) === 1);
 }
 
-/** Words or dates over columns of numbers, which the row above leaves partly unnamed. */
+/** Words, and perhaps dates, over columns of numbers, which the row above leaves partly unnamed. */
 function isSecondLine(line: RawRow, above: RawRow, below: readonly RawRow[]): boolean {
   const filled = filledColumns(line.cells);
   const numbers = filled.filter((at) => kindOfColumn(below, at) === 'number');
-  const isTitle = (at: number): boolean => {
-    const kind = kindOfCell(line.cells[at]);
-    return kind === 'date' || (kind === 'text' && /\p{L}{3}/u.test(textOf(line.cells[at])));
-  };
-  return numbers.length > 1 && numbers.every(isTitle) && filled.some((at) => isBlank(above.cells[at]));
+  const words = numbers.filter(
+    (at) => kindOfCell(line.cells[at]) === 'text' && /\p{L}{3}/u.test(textOf(line.cells[at])),
+  );
+  const isTitle = (at: number): boolean => words.includes(at) || kindOfCell(line.cells[at]) === 'date';
+  return (
+    numbers.length > 1 && words.length > 0 && numbers.every(isTitle) && filled.some((at) => isBlank(above.cells[at]))
+  );
 }
 
 const twoRows = (upper: RawRow, lower: RawRow): HeaderRows => ({
@@ -54,7 +56,13 @@ export function headerRowsOf(rows: readonly RawRow[]): HeaderRows | null {
   const [earlier, before, after] = [-2, -1, 1].map((step) => rows.find(({ row }) => row === guessed.row + step));
   const under = (line: RawRow): RawRow[] => rows.filter(({ row }) => row > line.row);
   if (after && isSecondLine(after, guessed, under(after))) return twoRows(guessed, after);
-  if (earlier && before && isStaggered([earlier, before], guessed, under(guessed))) return twoRows(earlier, before);
+  if (
+    earlier &&
+    before &&
+    !isBlank(before.cells[filledColumns(guessed.cells)[0]!]) &&
+    isStaggered([earlier, before], guessed, under(guessed))
+  )
+    return twoRows(earlier, before);
   // Headers that come again stand under those of their groups.
   const isGrouped =
     before &&

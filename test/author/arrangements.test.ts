@@ -25,19 +25,17 @@ test('asks for a locale where the periods need one', async () => {
   await expect(feedOf('Konto;Mär 24;Apr 24;Mai 24\nMiete;1;2;3')).rejects.toThrow('--locale');
 });
 
-test.each([
-  ['Pay', /^text/],
-  ['Paid date', /^date$/],
-])('one date among numbers that could count days, under %s, gives %s', async (header, type) => {
+test('a first row of dates above days that lost their format is no header', async () => {
+  const days = [new Date('2024-01-01'), new Date('2024-02-01')];
   const Data = [
-    ['Name', header],
-    ['Ann', new Date('2024-01-01')],
-    ['Bob', 45_000],
-    ['Cy', 41_500],
-    ['Di', 39_000],
+    [null, 'Start', 'End'],
+    ['Ann', ...days],
+    ['Bob', 45_300, 45_330],
+    ['Cy', 45_301, 45_331],
+    ['Di', 45_310, 45_340],
   ];
   const { feeds } = await init({ 'rows.xlsx': await workbook({ Data }) });
-  expect(Object.values(feeds.rows.columns)[1]).toMatch(type);
+  expect(feeds.rows.columns).toMatchObject({ start: 'date', end: 'date' });
 });
 
 withFirstModels('a first model of a report', (load) => {

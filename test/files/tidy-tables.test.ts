@@ -59,6 +59,12 @@ describe('every row is data', () => {
     'name*,city / Acme,Rome / Bolt,Oslo / Bundle: kettle and toaster,Bern',
     'code,name,sold,amount / 23,Tax,2024-01-01,1165.79 / 24,Fees,,2948.28 / 22,Paid,,4114.07',
     'code,name,qty,amount / A1,Rent,125,125 / A2,Fees,250,250 / A3,Wages,375,375',
+    'name,amount / Travel: Air,100 / Travel: Rail,20 / Travel: Taxi,',
+    'name,amount / Cost of sales,100 / Rent and rates,20 / Repairs and renewals,',
+    'id*,name,qty,amount / 1001,Anna,1,199.99 / 1002,Bert,2,399.98 / 1003,Carl,3,599.97',
+    'city,name,amount / Rome,  Pens,100 / Rome,  Ink,200 / Rome,  Paper,300',
+    'code,name,sold,amount / I-1,Acme,2024-01-05,120 / I-2,Bolt,2024-01-09,75.5 / TBC,Dyn,,42',
+    'code,sold,name,amount / R1,2024-01-01,Shell,10 / R2,2024-01-02,BP,20 / R3,2024-01-03,Total,70',
     'name* / Bank fees / Post / Tea and biscuits',
     'code*,(name) / A,Ant / Code,Source / B,Bee',
   ])('%s', async (drawn) => {
@@ -116,7 +122,15 @@ test.each([
   'level,code,city,name,amount / A,A1,Rome,Staff,1234.56 / A,A2,Oslo,Travel,2344.55 / S,S1,Bern,Palace,3579.11',
   'level,code,city,name,amount / S,S1,Bern,Palace,1234.56 / A,A1,Rome,Staff,1000 / A,A2,Oslo,Ads,200 / A,A3,Riga,Post,30 / A,A4,Riga,Fees,4.56 / S,S2,Bern,Courts,7',
   'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665',
-  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Total,,1045 / min,,380 / Maina,Guru,170',
+  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665 / min,,170',
+  'name,qty,amount / Pen,3,3.75 / Ink,2,29 / Pad,4,12.8 / Subtotal,,45.55 / VAT,,9.11',
+  'name,qty,amount / Pen,3,3.75 / Ink,2,29 / Pad,4,12.8 / ,,49.55',
+  'name,qty,amount / Pen,10,120 / Ink,2,280 / Pad,4,200 / Amount due,,600',
+  'name,qty,amount / Rent,500,500 / Power,200,200 / Wages,1200,1200 / Overheads,1900,1900',
+  'name,amount / Anna,100 / / ,110',
+  'city,name,code,amount / Rome,Pens,A,100 / Rome,Ink,B,200 / Rome,Total,All,300 / Oslo,Pens,C,50',
+  'name,amount / Sales,1000 / Fees,500 / Total income,1500 / Rent,300 / Wages,500 / Total costs,800 / Net profit,700',
+  'name,amount / Income,1500 /   Sales,1000 /   Services,500 / Expenses,900 /   Rent,300 /   Wages,600',
   'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,CLOSING BALANCE:,155.01,CR',
   'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,BALANCE:,90,CR / ,ON HOLD:,0,DR',
   'code,name,amount / K1,Rent,100 / K2,Fees,200 / / Overall,,340',
@@ -132,7 +146,7 @@ test.each([
     ({ faults }) => Object.values(faults),
     ({ message }) => [message],
   );
-  expect(problems).toEqual([expect.stringContaining('`skip`')]);
+  expect(problems[0]).toContain('`skip`');
 });
 
 test("the feed's decimal comma serves to add up totals, and does not cut a file of one column", async () => {

@@ -29,10 +29,9 @@ export function kindOf(column: ColumnSurvey, header: string, share = 1): Kind | 
     column.filled > 0 && column.filled - column.evidence[kind].misfits >= column.filled * share;
   const words = wordsOf(header);
   if (holds('boolean') && column.isYesOrNo) return 'boolean';
-  // Numbers can count days, but one date does not make days of a column of amounts.
-  const dates = column.plainDates + column.evidence.date.doubts;
-  const isNamedDay = DAY.test(words) && (dates > 0 || column.wholeDigits === 8);
-  if (holds('date') && (dates * 2 >= column.filled * share || isNamedDay)) return 'date';
+  const { doubts } = column.evidence.date;
+  const isCompactDay = column.wholeDigits === 8 && DAY.test(words);
+  if (holds('date') && (column.plainDates + doubts > 0 || isCompactDay)) return 'date';
   if (!holds('number') || column.hasCodes || column.currencies.size > 1) return null;
   const isWhole = column.scale === 0 && !column.showsFraction;
   return isWhole && (column.wholeDigits > 18 || LABEL.test(words)) && !MEASURE.test(words) ? null : 'number';

@@ -34,6 +34,16 @@ function isOtherFigure({ row }: Claim, { column, amount }: Figure, { rows }: Run
   return isRatio || (amount >= least && amount <= most && least * most >= 0) || [last, rows, 0].includes(amount);
 }
 
+/** Columns that move together, as a quantity and its price do, add up together. They count as the roundest, and one more. */
+function digitsOf(sums: readonly Figure[]): number {
+  const byRatio = new Map<string, number>();
+  for (const { column, amount } of sums) {
+    const ratio = (amount / column.last).toPrecision(4);
+    byRatio.set(ratio, Math.min(byRatio.get(ratio) ?? Infinity, weightOf(amount)));
+  }
+  return [...byRatio.values()].reduce((all, digits) => all + digits, Number(byRatio.size < sums.length));
+}
+
 function fitTo(claim: Claim, run: Run): number {
   const { figures, isDeclared } = claim;
   const sums = figures.filter((figure) => isSum(claim, figure, run));
@@ -42,9 +52,7 @@ function fitTo(claim: Claim, run: Run): number {
   // Rows that cancel out, or repeat one price a few times, add up to a real row's amount all the time.
   const repeats = ({ column, amount }: Figure, times: number): boolean => Math.abs(times * column.last - amount) < 1e-6;
   const telling = sums.filter((sum) => !(isDeclared ? [1] : [1, 2, 3]).some((n) => n <= run.rows && repeats(sum, n)));
-  // A budget that is the same in every month adds up once, and not twelve times.
-  const amounts = [...new Set(telling.map(({ amount }) => amount))];
-  const digits = run.rows > 1 ? amounts.reduce((all, amount) => all + weightOf(amount), 0) : 0;
+  const digits = run.rows > 1 ? digitsOf(telling) : 0;
   // The sum of many rows is far beyond any of them, which a row of data seldom is.
   const towers = run.rows > 3 && telling.some(({ column, amount }) => column.least >= 0 && amount > 2 * column.most);
   if (digits > 0) return digits + (towers ? 3 : Number(run.rows > 2));

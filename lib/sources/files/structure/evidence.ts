@@ -3,7 +3,7 @@ import { isBlank, type RawRow, textOf } from '../book.ts';
 import { amountOf } from './amounts.ts';
 import { type Claim, FIT } from './claim.ts';
 import { formulaOver } from './formula-reach.ts';
-import { isFiller, type Label, totalLabel } from './labels.ts';
+import { isFiller, type Label, standsOut, totalLabel } from './labels.ts';
 import type { RunningSums } from './running-sums.ts';
 import { likeNote, likeTotal } from './signs.ts';
 import { isDate, isValue, type TableShape } from './table-shape.ts';
@@ -14,9 +14,13 @@ export type Place = Record<'previous' | 'next', RawRow | undefined> & { row: Raw
 export interface Observed extends Readonly<Place>, Claim {
   readonly fit: number;
   readonly label: Label | null;
+  /** It has a label, and nothing of its own in front of that but a date. */
+  readonly isTitled: boolean;
   /** The words that it goes by, and what the first rows have in their place. */
   readonly name: string;
   readonly otherNames: readonly string[];
+  /** Its name is written unlike the others, or is less indented than one beside it. */
+  readonly isUnlike: boolean;
   readonly filled: readonly number[];
   /** The columns that most rows fill, and this one does not. */
   readonly lacks: readonly number[];
@@ -61,12 +65,16 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
 
   const figures = sums.figures();
   const nameAt = labelAt ?? (figures.length > 0 ? (own[0] ?? details[0]) : filled[0]) ?? -1;
-  const name = textOf(cells[nameAt]).trim().slice(0, 200);
+  const written = textOf(cells[nameAt]).slice(0, 200);
+  const name = written.trim();
   // Another footer is no witness to how names are written.
   const needed = figures.length > 0 ? lacks : [];
   const others = shape.sample.filter((it) => it.row !== row.row && needed.every((at) => !isBlank(it.cells[at])));
   const otherNames = others.map((it) => textOf(it.cells[nameAt]));
+  const isParent = /^\S/.test(written) && [previous, next].some((it) => /^\s+\S/.test(textOf(it?.cells[nameAt])));
+  const isUnlike = isParent || standsOut(written, otherNames);
   const isNamed = /\p{L}{3}|[^\p{ASCII}]/u.test(name) && !dated && (own.length === 1 || details.length === 1);
+  const isTitled = label !== null && own.every((at) => at > nameAt || isDate(cells[at]));
   const isRecord = label
     ? !misplaced && (own.length > lacks.length || (own[0]! < nameAt && isValue(cells[own[0]!])))
     : own.length > 1 || (dated && own.length > 0) || (lacks.length === 0 && !isNamed);
@@ -77,7 +85,7 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const isSetOff = place.apart && sums.rows - (sums.starts.at(-2)?.rows ?? Infinity) > 1;
   const form = { filled, lacks, details, dated, misplaced, isRecord, isSetOff, isLast, lastTotal: sums.lastTotal };
   // Spreading several objects into one takes longer than all of the above.
-  const seen = Object.assign(form, place, claim, { fit, label, name, otherNames, isNamed });
+  const seen = Object.assign(form, place, claim, { fit, label, name, otherNames, isNamed, isUnlike, isTitled });
   const oddness = figures.length > 0 ? likeTotal(seen, shape) : likeNote(seen, shape);
   return Object.assign(seen, { formula: row.formulas ? formulaOver(seen, shape) : null, oddness });
 }

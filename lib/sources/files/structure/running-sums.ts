@@ -13,6 +13,8 @@ const LEADS = 3;
 /** Further into a group, odd rows are so many that some would add up by chance. */
 const SUSPECTS_WITHIN = 20;
 const CLOSELY_READ = 200;
+/** The oddness of a row that any sum of several rows would put in doubt. */
+const SUSPECT_FROM = FIT.beyondChance - FIT.round;
 
 /** Forgets the middle first, since a total reaches back to the top or to recent rows. */
 function keep<T>(list: T[], item: T, most = KEPT): void {
@@ -21,7 +23,7 @@ function keep<T>(list: T[], item: T, most = KEPT): void {
 
 /** It may be a total or a heading after all: it looks like one, or it adds up a little. */
 const isSuspect = ({ oddness, isRecord, fit, figures }: Evidence): boolean =>
-  oddness >= FIT.beyondChance - FIT.round ||
+  oddness >= SUSPECT_FROM ||
   (figures.length === 0 && oddness >= 0) ||
   (!isRecord && fit > FIT.none && figures.every(({ column }) => column.least * column.most >= 0));
 
@@ -88,7 +90,7 @@ export class RunningSums {
   /** Told what became of the row last read. `seen` is absent for one that was plainly data, or that the feed ruled on. */
   count(row: RawRow, verdict: Verdict, ends: boolean, seen?: Evidence): void {
     const isData = verdict === 'data';
-    if (isData && seen && seen.oddness >= FIT.beyondChance) this.#checkLeads(true);
+    if (isData && seen && seen.oddness >= SUSPECT_FROM) this.#checkLeads(true);
     if (isData && seen?.name) keep(this.#named, { ...this.#here(), name: seen.name });
     if (isData) this.#add(row);
     if (isData && seen && this.#groupRows <= SUSPECTS_WITHIN) this.#keepIfLead(seen);
