@@ -137,6 +137,17 @@ describe('totals', () => {
     });
   });
 
+  test.each([
+    [',Subtotal,,31', 'add up to 30'],
+    ['Overall,,,30', 'may be a total'],
+    [',,,30', 'may be a total'],
+  ])('are found deep in a table whose rows have empty cells: %s', async (total, message) => {
+    const lines = Array.from({ length: 300 }, (_, i) => `Acme,${i % 7 === 6 ? '' : `C${i}`},2024-03-01,0.1`);
+    const text = ['customer,code,sold,amount', ...lines, total, ...lines.slice(0, 2)].join('\n');
+    const columns = { ...SALES, code: 'text' };
+    await expect(read(text, columns, { rejects: { max: 5 } })).rejects.toThrow(message);
+  });
+
   test('are found at the end of many batches', async () => {
     const lines = Array.from({ length: 5000 }, (_, i) => `C${i},2024-03-01,0.1`);
     const { rows, passedOver } = await read(['customer,sold,amount', ...lines, 'Total,,500'].join('\n'), SALES);

@@ -102,7 +102,12 @@ export class TableBody {
       // No total or note fills four of the usual columns with anything but amounts.
       if (++filled === 4) return true;
     }
-    if (isYoung || filled < this.#details.length) return false;
+    if (isYoung) return false;
+    // An empty cell is ordinary, in a row that has more than a name.
+    if (filled < this.#details.length) {
+      const figures = this.#sums.columns.filter(({ amount }) => !Number.isNaN(amount)).length;
+      return filled > 0 && filled + figures > 1 && !cells.some(totalLabel);
+    }
     return filled > 1 || !this.#shape.usual.some((at) => isBlank(cells[at]));
   }
 }
