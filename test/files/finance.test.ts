@@ -1,9 +1,8 @@
 // Sheets as accounting programs and their users write them.
 import { expect, test } from 'vitest';
-import { read } from './fixtures.ts';
+import { csv, read } from './fixtures.ts';
 
 const PAIRS = { label: 'text', amount: 'decimal(19,2)' };
-const csv = (drawn) => `${drawn.split(/ ?\/ ?/).join('\n')}\n`;
 const labelsOf = async (...args: Parameters<typeof read>) => {
   const { rows, faults } = await read(...args);
   expect(faults).toEqual({});

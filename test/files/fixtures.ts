@@ -21,6 +21,9 @@ export function save(content) {
   return path;
 }
 
+/** The text of lines drawn as `a / b`. */
+export const csv = (drawn) => `${drawn.split(/ ?\/ ?/).join('\n')}\n`;
+
 export function feedOf(columns, settings = {}) {
   const name = Object.keys(columns)[0];
   return parseModel({

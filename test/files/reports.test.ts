@@ -128,7 +128,10 @@ function isUndecidable(report) {
   return totals.some(({ formula, value }) => !formula.includes(',') || String(value).replace(/\.|0+$/g, '').length < 4);
 }
 
-test('a report gives exactly its data rows, or is held', async () => {
+test.each([
+  { seed: 13, numRuns: 600 },
+  { seed: 5, numRuns: 1500 },
+])('a report gives exactly its data rows, or is held (seed $seed)', async (runs) => {
   const counts = { tried: 0, held: 0, known: 0, knownHeld: 0 };
   await fc.assert(
     fc.asyncProperty(
@@ -153,7 +156,7 @@ test('a report gives exactly its data rows, or is held', async () => {
         expect(report.subtotals ?? report.grand ?? report.headings, 'a tidy table is never held').not.toBeNull();
       },
     ),
-    { seed: 5, numRuns: 1500 },
+    runs,
   );
   // Holding everything would pass the property.
   expect(counts.held / counts.tried).toBeLessThan(0.2);

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseModel } from '../../lib/model/parse.ts';
 import { readFileRecords } from '../../lib/sources/files/read-file.ts';
-import { collect, read, save } from './fixtures.ts';
+import { collect, csv, read, save } from './fixtures.ts';
 
 const TYPES = { id: 'int', qty: 'int', amount: 'decimal(9,2)', sold: 'date' };
 
@@ -122,7 +122,6 @@ test.each([
   'level,code,city,name,amount / A,A1,Rome,Staff,1234.56 / A,A2,Oslo,Travel,2344.55 / S,S1,Bern,Palace,3579.11',
   'level,code,city,name,amount / S,S1,Bern,Palace,1234.56 / A,A1,Rome,Staff,1000 / A,A2,Oslo,Ads,200 / A,A3,Riga,Post,30 / A,A4,Riga,Fees,4.56 / S,S2,Bern,Courts,7',
   'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665',
-  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665 / min,,170',
   'name,qty,amount / Pen,3,3.75 / Ink,2,29 / Pad,4,12.8 / Subtotal,,45.55 / VAT,,9.11',
   'name,qty,amount / Pen,3,3.75 / Ink,2,29 / Pad,4,12.8 / ,,49.55',
   'name,qty,amount / Pen,10,120 / Ink,2,280 / Pad,4,200 / Amount due,,600',
@@ -132,10 +131,11 @@ test.each([
   'name,amount / Sales,1000 / Fees,500 / Total income,1500 / Rent,300 / Wages,500 / Total costs,800 / Net profit,700',
   'name,amount / Income,1500 /   Sales,1000 /   Services,500 / Expenses,900 /   Rent,300 /   Wages,600',
   'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,CLOSING BALANCE:,155.01,CR',
-  'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,BALANCE:,90,CR / ,ON HOLD:,0,DR',
   'code,name,amount / K1,Rent,100 / K2,Fees,200 / / Overall,,340',
   'name,amount / Rent,100 / Fees,200 / / OVERALL,340',
   'name* / Bolt Bros / Core / / Eon Energy plc',
+  'name,amount / Anna,1 / Bert,2 / Carl,3 / Dora,4 / Emil,10',
+  'name,sold,amount / Shell,2024-01-01,10 / BP,2024-01-02,20 / Total,2024-01-03,40',
   'name,amount / Anna,15 / ,20 / ,35',
   'amount,note / 15,late / 20, / 12, / 47,',
   'name,amount / COSTS, / Rent,100 / Fees,250',
@@ -146,7 +146,15 @@ test.each([
     ({ faults }) => Object.values(faults),
     ({ message }) => [message],
   );
-  expect(problems[0]).toContain('`skip`');
+  expect(problems).toEqual([expect.stringContaining('`skip`')]);
+});
+
+test.each([
+  'last,first,amount / Ali,Musa,665 / Aden,Yare,380 / Maina,Guru,170 / / max,,665 / min,,170',
+  'sold,name,amount,side / 2022-10-06,DEPOSIT,156.01,CR / 2022-10-26,FEE,1,DR / ,BALANCE:,90,CR / ,ON HOLD:,0,DR',
+])('both rows of a footer are in doubt: %s', async (drawn) => {
+  const doubted = expect.stringContaining('`skip`');
+  expect(Object.values((await readDrawn(drawn)).faults)).toEqual([doubted, doubted]);
 });
 
 test("the feed's decimal comma serves to add up totals, and does not cut a file of one column", async () => {
@@ -161,7 +169,7 @@ test.each([
   ['name,amount / Rent,5 / Fees,6 / / city,staff / Rome,7', 'A1:B4'],
 ])('the range that a message offers reads the whole first table: %s', async (drawn, range) => {
   const columns = { name: 'text', amount: 'int' };
-  const text = `${drawn.split(/ ?\/ ?/).join('\n')}\n`;
+  const text = csv(drawn);
   await expect(read(text, columns)).rejects.toThrow(`range: '${range}'`);
   expect((await read(text, columns, { range })).rows).toEqual(['Rent|5', 'Fees|6']);
 });
