@@ -40,14 +40,12 @@ const twoRows = (upper: RawRow, lower: RawRow): HeaderRows => ({
   lower,
 });
 
-/** Two rows that name a row's columns between them, though neither reaches across. */
-function isStaggered(lines: readonly RawRow[], first: RawRow, below: readonly RawRow[]): boolean {
-  const filled = filledColumns(first.cells);
+/** Two rows that name a row's columns between them, though neither reaches across. The lower names the first. */
+function isStaggered(upper: RawRow, lower: RawRow, first: RawRow, below: readonly RawRow[]): boolean {
+  const [lines, filled] = [[upper, lower], filledColumns(first.cells)];
+  if (isBlank(lower.cells[filled[0]!]) || lines.some(({ cells }) => filledColumns(cells).length < 2)) return false;
   const isNamed = (at: number): boolean => lines.some(({ cells }) => kindOfCell(cells[at]) === 'text');
-  const kinds: Kinds = new Map(filled.map((at) => [at, kindOfColumn(below, at)]));
-  return (
-    filled.every(isNamed) && lines.every(({ cells }) => filledColumns(cells).length > 1) && isData(first, below, kinds)
-  );
+  return filled.every(isNamed) && isData(first, below, new Map(filled.map((at) => [at, kindOfColumn(below, at)])));
 }
 
 export function headerRowsOf(rows: readonly RawRow[]): HeaderRows | null {
@@ -56,13 +54,7 @@ export function headerRowsOf(rows: readonly RawRow[]): HeaderRows | null {
   const [earlier, before, after] = [-2, -1, 1].map((step) => rows.find(({ row }) => row === guessed.row + step));
   const under = (line: RawRow): RawRow[] => rows.filter(({ row }) => row > line.row);
   if (after && isSecondLine(after, guessed, under(after))) return twoRows(guessed, after);
-  if (
-    earlier &&
-    before &&
-    !isBlank(before.cells[filledColumns(guessed.cells)[0]!]) &&
-    isStaggered([earlier, before], guessed, under(guessed))
-  )
-    return twoRows(earlier, before);
+  if (earlier && before && isStaggered(earlier, before, guessed, under(guessed))) return twoRows(earlier, before);
   // Headers that come again stand under those of their groups.
   const isGrouped =
     before &&

@@ -18,6 +18,8 @@ type Figure = { readonly column: Tally; readonly amount: number };
 /** What a row says, if it is a total. One that `isDeclared` as such may be rounded, and needs only one sum. */
 export type Claim = Readonly<{ row: RawRow; figures: readonly Figure[]; isDeclared: boolean }>;
 
+export const hasOneSign = ({ least, most }: Tally): boolean => least * most >= 0;
+
 /** Each of the run's rows may have been rounded, though such errors mostly cancel out. */
 function isSum({ row, isDeclared }: Claim, { column, amount }: Figure, { rows, sums }: Run): boolean {
   const step = isDeclared ? stepOf(row.cells[column.at], amount) : 0;
@@ -31,7 +33,7 @@ function isOtherFigure({ row }: Claim, { column, amount }: Figure, { rows }: Run
   const { at, least, most, last } = column;
   const isRatio = (Math.abs(amount) < 1 && most < 10) || textOf(row.cells[at]).includes('%');
   // Among amounts of both signs, a wrong sum would pass for an average.
-  return isRatio || (amount >= least && amount <= most && least * most >= 0) || [last, rows, 0].includes(amount);
+  return isRatio || (amount >= least && amount <= most && hasOneSign(column)) || [last, rows, 0].includes(amount);
 }
 
 /** Columns that move together, as a quantity and its price do, add up together. They count as the roundest, and one more. */

@@ -29,6 +29,8 @@ export interface Observed extends Readonly<Place>, Claim {
   readonly dated: boolean;
   /** It has words where only a number or a date can stand. */
   readonly misplaced: boolean;
+  /** It lacks nothing, and has nothing misplaced. */
+  readonly isComplete: boolean;
   /** Its one cell of its own is a word, and no date or code. */
   readonly isNamed: boolean;
   /** Beside its label or name, it has cells of its own, such as an ID. */
@@ -62,6 +64,7 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const own = details.filter((at) => [previous, next].every((other) => textOf(other?.cells[at]) !== textOf(cells[at])));
   const dated = details.some((at) => isDate(cells[at]));
   const misplaced = (label ? [labelAt!] : filled).some((at) => shape.wordless.has(at) && !isValue(cells[at]));
+  const isComplete = lacks.length === 0 && !misplaced;
 
   const figures = sums.figures();
   const nameAt = labelAt ?? (figures.length > 0 ? (own[0] ?? details[0]) : filled[0]) ?? -1;
@@ -82,10 +85,20 @@ export function gather(place: Place, shape: TableShape, sums: RunningSums): Evid
   const claim = { row, figures, isDeclared: label !== null || details.length === 0 };
   const fit = figures.length > 0 && (label || !isRecord || !shape.isJournal) ? sums.fit(claim, label, name) : FIT.none;
   const isLast = !next || shape.isThin(next);
+  const { lastTotal } = sums;
   const isSetOff = place.apart && sums.rows - (sums.starts.at(-2)?.rows ?? Infinity) > 1;
-  const form = { filled, lacks, details, dated, misplaced, isRecord, isSetOff, isLast, lastTotal: sums.lastTotal };
+  const form = { filled, lacks, details, dated, misplaced, isComplete, isRecord, isSetOff, isLast };
   // Spreading several objects into one takes longer than all of the above.
-  const seen = Object.assign(form, place, claim, { fit, label, name, otherNames, isNamed, isUnlike, isTitled });
+  const seen = Object.assign(form, place, claim, {
+    fit,
+    label,
+    name,
+    otherNames,
+    isNamed,
+    isUnlike,
+    isTitled,
+    lastTotal,
+  });
   const oddness = figures.length > 0 ? likeTotal(seen, shape) : likeNote(seen, shape);
   return Object.assign(seen, { formula: row.formulas ? formulaOver(seen, shape) : null, oddness });
 }

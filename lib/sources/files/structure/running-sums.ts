@@ -1,7 +1,7 @@
 // The sums of a table's data so far. A place is the run from the top to there, so a run is the difference of two.
 import type { RawRow } from '../book.ts';
 import { amountOf } from './amounts.ts';
-import { type Claim, FIT, fitOf, type Run, shortfall, type Tally } from './claim.ts';
+import { type Claim, FIT, fitOf, hasOneSign, type Run, shortfall, type Tally } from './claim.ts';
 import type { Evidence } from './evidence.ts';
 import { isFiller, type Label } from './labels.ts';
 import type { TableShape } from './table-shape.ts';
@@ -10,6 +10,7 @@ import type { Verdict } from './verdict.ts';
 const NONE_YET = { amount: Number.NaN, sum: 0, least: Infinity, most: -Infinity, last: 0, isUnsure: false };
 const KEPT = 100;
 const LEADS = 3;
+const LEADS_KEPT = 8;
 /** Further into a group, odd rows are so many that some would add up by chance. */
 const SUSPECTS_WITHIN = 20;
 const CLOSELY_READ = 200;
@@ -25,7 +26,7 @@ function keep<T>(list: T[], item: T, most = KEPT): void {
 const isSuspect = ({ oddness, isRecord, fit, figures }: Evidence): boolean =>
   oddness >= SUSPECT_FROM ||
   (figures.length === 0 && oddness >= 0) ||
-  (!isRecord && fit > FIT.none && figures.every(({ column }) => column.least * column.most >= 0));
+  (!isRecord && fit > FIT.none && figures.every(({ column }) => hasOneSign(column)));
 
 export class RunningSums {
   rows = 0;
@@ -48,7 +49,7 @@ export class RunningSums {
     this.starts = [this.#here()];
   }
 
-  /** Further into a group, a complete row is judged only if something about it stands out. */
+  /** Further into a group, a row is judged only if something about it stands out. */
   get isYoung(): boolean {
     return this.#groupRows < CLOSELY_READ;
   }
@@ -65,9 +66,14 @@ export class RunningSums {
     return isOdd;
   }
 
+  /** The columns in which the row last read has a number. */
+  numbered(): Tally[] {
+    return this.columns.filter(({ amount }) => !Number.isNaN(amount));
+  }
+
   /** The numbers of the row last read: those that are loaded, if it has any. */
   figures(): Claim['figures'] {
-    const all = this.columns.filter(({ amount }) => !Number.isNaN(amount));
+    const all = this.numbered();
     const loaded = all.filter(({ at }) => this.#shape.loaded.has(at));
     return (loaded.length > 0 ? loaded : all).map((column) => ({ column, amount: column.amount }));
   }
@@ -121,7 +127,7 @@ export class RunningSums {
     const latest = this.#leads.at(-1);
     const mayLead = this.#groupRows <= LEADS || (!!latest && latest.row === seen.previous && isSuspect(latest));
     if (isSuspect(seen) || (mayLead && !(seen.isRecord && this.#shape.isJournal)))
-      keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, 8);
+      keep(this.#leads, { ...seen, isDeclared: false, start: this.#here() }, LEADS_KEPT);
   }
 
   #watch(seen: Evidence, verdict: Verdict): void {

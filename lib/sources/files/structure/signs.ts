@@ -42,14 +42,15 @@ export function likeNote(seen: Observed, { steps, loaded, usual }: TableShape): 
   const { row, next, apart, name, otherNames, filled, lacks, misplaced } = seen;
   const lacksAmounts = usual.some((at) => steps.has(at) && loaded.has(at));
   const isSentence = SENTENCE.test(name);
-  const isFamiliar = !row.spanned && otherNames.some((other) => outline(other) === outline(name));
+  const ownOutline = outline(name);
+  const isFamiliar = !row.spanned && otherNames.some((other) => outline(other) === ownOutline);
   const amongPhrases = !misplaced && otherNames.some((other) => /\S\s+\S/.test(other));
   const mayBeName = !apart && (amongPhrases || !(lacksAmounts || misplaced));
   return weigh([
     [isFamiliar && (!lacksAmounts || /\d/.test(name)), -4],
     [isFamiliar && isSentence, -2],
     [filled.length > 1 && !misplaced, -3],
-    [lacks.length === 0 && !misplaced, amongPhrases ? -2 : -1],
+    [seen.isComplete, amongPhrases ? -2 : -1],
     [MARKED.test(name) && !isFamiliar, 7],
     [isSentence, mayBeName ? 1 + Number(/\s\p{Ll}{4}/u.test(name)) : 3],
     [apart || !!row.spanned, 2],

@@ -86,7 +86,7 @@ export class TableBody {
     this.records.push(fault === undefined ? filled : { ...filled, fault });
   }
 
-  /** The quick test that nearly every row passes: it has its details, and no label or new formula. */
+  /** The quick test that nearly every row passes: it has enough of its details, and no label or new formula. */
   #isPlain({ cells, formulas }: RawRow): boolean {
     const above = this.#previous?.formulas;
     if (formulas && this.#sums.columns.some(({ at }) => formulas[at]?.text && formulas[at].text !== above?.[at]?.text))
@@ -104,10 +104,8 @@ export class TableBody {
     }
     if (isYoung) return false;
     // An empty cell is ordinary, in a row that has more than a name.
-    if (filled < this.#details.length) {
-      const figures = this.#sums.columns.filter(({ amount }) => !Number.isNaN(amount)).length;
-      return filled > 0 && filled + figures > 1 && !cells.some(totalLabel);
-    }
+    if (filled < this.#details.length)
+      return filled > 0 && filled + this.#sums.numbered().length > 1 && !cells.some(totalLabel);
     return filled > 1 || !this.#shape.usual.some((at) => isBlank(cells[at]));
   }
 }

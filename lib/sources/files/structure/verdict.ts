@@ -28,23 +28,23 @@ export function judge(seen: Evidence, shape: TableShape): Verdict {
 }
 
 function withFigures(seen: Evidence, { isGrouped, hasFeed }: TableShape): Verdict {
-  const { previous, apart, ends, fit, oddness, label, lacks, details, dated, misplaced, isRecord, figures } = seen;
+  const { previous, apart, ends, fit, oddness, label, lacks, details, dated, isComplete, isRecord, figures } = seen;
   const inReport = isGrouped || seen.lastTotal > 0;
-  const isComplete = lacks.length === 0 && !misplaced;
   // A label says only that the row must add up, and "Total Wine" may be a name like any other.
   const mayBeName = isComplete && label !== 'whole' && !inReport;
   const isClaim = label !== null && !isRecord && !(mayBeName && details.length > 0);
   const canCheck = hasFeed && !figures.some(({ column }) => column.isUnsure);
   const isEmptier = apart || lacks.some((at) => !isFiller(previous?.cells[at]));
   const weight = oddness + (inReport && details.length === 1 ? IN_REPORT : 0);
+  const byLabel = saysTotal(seen);
   return first([
-    [isClaim && mayBeName && fit < FIT.likely && (fit > FIT.none || !canCheck), saysTotal(seen)],
+    [isClaim && mayBeName && fit < FIT.likely && (fit > FIT.none || !canCheck), byLabel],
     [isClaim && fit > FIT.none, 'total'],
     [isClaim && isComplete && dated && !(ends && label === 'whole'), 'data'],
-    [isClaim, label === 'summary' ? saysTotal(seen) : 'total'],
+    [isClaim, label === 'summary' ? byLabel : 'total'],
     [details.length === 0 && ends && isEmptier && fit >= FIT.likely, 'total'],
     [fit > FIT.none && fit + weight >= FIT.beyondChance, doubt('a total', 'it adds up other rows')],
-    [oddness >= ODD.mayBeTotal, label ? saysTotal(seen) : doubt('a total', 'it stands out from the other rows')],
+    [oddness >= ODD.mayBeTotal, label ? byLabel : doubt('a total', 'it stands out from the other rows')],
   ]);
 }
 
@@ -54,13 +54,13 @@ function withoutFigures(seen: Evidence, { isGrouped, steps, usual, loaded }: Tab
   const isStray = filled.length * 2 <= usual.length && !filled.some((at) => loaded.has(at));
   const isWords = /\p{L}/u.test(name) && !isValue(row.cells[filled[0]!]);
   // In a table of one column, every row is complete.
-  const isComplete = lacks.length === 0 && !misplaced && (filled.length > 1 || !isLast);
+  const isOrdinary = seen.isComplete && (filled.length > 1 || !isLast);
   const mayHead = isGrouped && filled.length === 1 && oddness >= 0;
   return first([
     [label !== null && misplaced, 'total'],
     [label === 'whole' && details.length === 0 && (steps.size > 0 || filled.length > 1), saysTotal(seen)],
     [isRule || isStray, 'note'],
-    [!isWords || isComplete, 'data'],
+    [!isWords || isOrdinary, 'data'],
     [oddness >= ODD.note && (isLast ? apart || lacks.length > 0 || misplaced : misplaced && filled.length > 1), 'note'],
     [mayHead && !!next && (apart || !!row.spanned || misplaced || !previous), 'heading'],
     [mayHead || oddness >= ODD.mayBeNote, doubt('a note or a heading', `it has little but ${quoted(name)}`)],
